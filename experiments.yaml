@@ -3,6 +3,7 @@
 
 variants:
   ours: {}
+  ours+: {method: dgcc-plus}
   bl: {method: bl}
   dm-count: {method: dm-count}
   sasnet: {method: sasnet}
@@ -51,9 +52,22 @@ variants:
   spectral-K3: {dsdd.method: spectral, dsdd.K: 3}
   spectral-K4: {dsdd.method: spectral, dsdd.K: 4}
   spectral-K5: {dsdd.method: spectral, dsdd.K: 5}
+  plus-no-shots: {method: dgcc-plus, profiles.fast.methods.dgcc-plus.train.shots: 0}
+  plus-no-foliage: {method: dgcc-plus, profiles.fast.methods.dgcc-plus.train.foliage: 0}
+  plus-squared:
+    method: dgcc-plus
+    profiles.fast.methods.dgcc-plus.train.density_loss: squared
+    profiles.fast.methods.dgcc-plus.train.density_weight: 64
+  plus-adamw: {method: dgcc-plus, profiles.fast.methods.dgcc-plus.train.optimizer: adamw}
+  plus-short:
+    method: dgcc-plus
+    profiles.fast.methods.dgcc-plus.train.batch: 1
+    profiles.fast.methods.dgcc-plus.train.iterations: 60
+  plus-baseline: {method: dgcc-plus, model.branches: none, methods.dgcc-plus.gradient: mean}
 
 # `pairs` gives each source's targets, and `rows` each label's variant. A row without a
 # variant shows its published figures alone; those are matched by table and label.
+# Rows whose method belongs to another profile are left out, as is a table with such a reference.
 tables:
   table1:
     title: Comparison with other methods
@@ -69,6 +83,7 @@ tables:
       MAN: man
       DG-MAN: dg-man
       Ours: ours
+      Ours+: ours+
       Cycle GAN: null
       SE Cycle GAN: null
       SE+FD: null
@@ -121,11 +136,24 @@ tables:
       (1024, 128): M1024-N128
       (1024, 512): M1024-N512
       (1024, 1024): M1024-N1024
+  table7:
+    title: What each ingredient of Ours+ adds
+    pairs: *both
+    reference: ours+
+    rows:
+      Ours+: ours+
+      w/o shots: plus-no-shots
+      w/o foliage: plus-no-foliage
+      w/o the transport loss: plus-squared
+      w/o Muon: plus-adamw
+      w/o the extra crops: plus-short
+      w/o DGCC (the baseline with all five): plus-baseline
+      w/o all five (Ours): ours
   seen:
     title: Each method on its source's own test split
     pairs: {sha: [sha], shb: [shb]}
     ablation: false
-    rows: {BL: bl, DMCount: dm-count, SASNet: sasnet, MAN: man, DG-MAN: dg-man, Ours: ours}
+    rows: {BL: bl, DMCount: dm-count, SASNet: sasnet, MAN: man, DG-MAN: dg-man, Ours: ours, Ours+: ours+}
   figure3a:
     title: Share S of hard regions
     pairs: &first {sha: [shb, qnrf]}

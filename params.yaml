@@ -20,6 +20,7 @@ method: dgcc # the full method's place in the tables; one of `methods`
 # meta-learning over sub-domains), agree (Agr-Sum over sub-domains) or mean (no sub-domains).
 methods:
   dgcc: {file: dgcc, gradient: meta}
+  dgcc-plus: {file: dgcc, gradient: meta, profile: fast} # ours+; its recipe is in that profile
   bl:
     file: bl
     gradient: mean
@@ -84,7 +85,7 @@ shorten: # for a trial: these replace every method's schedule
 
 sweep:
   tables: null # names from experiments.yaml to train for, as in [table3]; null for all
-  row_seeds: null # rows other than the full method use this many of `seeds`; null for all
+  row_seeds: null # rows other than ours and ours+ use this many of `seeds`; null for all
 
 compute: # none of these retrains anything
   device: auto # auto, cuda, mps or cpu
@@ -105,6 +106,9 @@ profiles:
       batch: 1
       over_heads: 0.25
       over_gaps: 0.15
+      shots: 0
+      from_shots: 0.0
+      foliage: 0.0
       jitter: false
       optimizer: adamw
       schedule: cosine
@@ -112,6 +116,7 @@ profiles:
       inner_lr: 0.00002
       weight_decay: 0.05
       clip: true
+      density_loss: squared
       density_weight: 64.0
       precision: auto
       validate_from: 4
@@ -134,6 +139,9 @@ profiles:
       batch: 1
       over_heads: 0.25
       over_gaps: 0.15
+      shots: 0
+      from_shots: 0.0
+      foliage: 0.0
       jitter: false
       optimizer: adamw
       schedule: cosine
@@ -141,11 +149,23 @@ profiles:
       inner_lr: 0.00002
       weight_decay: 0.05
       clip: true
+      density_loss: squared
       density_weight: 64.0
       precision: auto
       validate_from: 11
       validate_every: 2
-    methods: # each chosen on SHB's validation split
+    methods:
+      dgcc-plus:
+        train:
+          iterations: 80
+          batch: 2
+          shots: 5
+          from_shots: 0.6
+          foliage: 0.02
+          optimizer: muon
+          density_loss: transport
+          density_weight: 100.0
+      # These were chosen on SHB's validation split.
       bl: {train: {lr: 0.0007}}
       dm-count: {options: {entropy: 40}}
       man: {options: {layers: 1}}
@@ -168,13 +188,17 @@ profiles:
       batch: 1 # crops per sub-domain and iteration
       over_heads: 0.0 # share of crops placed over a random head, which favours dense regions
       over_gaps: 0.0 # share of crops placed where there are few heads, which teaches the background
+      shots: 0 # frozen encoders: zoomed and recoloured tiles that are cached for each training image
+      from_shots: 0.0 # share of crops taken from those
+      foliage: 0.0 # share of crops taken from drawn hedges with nobody in them
       jitter: true # colour jitter and greyscale in the meta-train view
-      optimizer: adam # adam (coupled weight decay) or adamw
+      optimizer: adam # adam (coupled weight decay), adamw, or muon (adamw but for the weight matrices)
       schedule: constant # constant or cosine; it scales both learning rates
       lr: 0.00001
       inner_lr: 0.00001 # the meta-train step
       weight_decay: 0.0001
       clip: false # limit each pass's gradient to the running mean of their norms
+      density_loss: squared # L_den: squared, or on a frozen encoder transport
       density_weight: 1.0 # weight of L_den
       precision: float32 # float32, bfloat16, or auto for bfloat16 where the hardware has it
       validate_from: 1 # the first epoch that may be chosen

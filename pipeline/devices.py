@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 
 import torch
@@ -12,6 +13,10 @@ from pipeline.recipe import Precision
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Faulting in large maps page by page takes a quarter of VGG's time. torch reads this once.
+if Path("/sys/kernel/mm/transparent_hugepage").is_dir():
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 def core_count() -> int:

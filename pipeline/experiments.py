@@ -9,6 +9,7 @@ from pipeline.recipe import Section
 from pipeline.settings import Name, Settings
 
 OURS = "ours"
+HEADLINES = {OURS: "Ours", "ours+": "Ours+"}  # they get every seed, and a profile's front page
 SHARED = ("profile", "seeds", "data", "sweep", "compute")  # the same for every run of a sweep
 
 Pair = tuple[str, str]  # source, target
@@ -16,12 +17,17 @@ Metric = Literal["mae", "rmse"]
 VariantName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.+=-]*$")]
 
 
+def seeds_of(variant: str, seeds: list[int], row_seeds: int | None) -> list[int]:
+    return seeds if variant in HEADLINES else seeds[:row_seeds]
+
+
 class Table(Section):
     title: str
     pairs: dict[str, list[str]]
     rows: dict[str, str | None]
     metrics: list[Metric] = ["mae", "rmse"]
-    ablation: bool = True  # show each row's difference from the full method
+    ablation: bool = True  # show each row's difference from the reference
+    reference: str = OURS
     embed: bool = False  # also embed each run's features, for Figure 4
 
     @property
@@ -56,6 +62,7 @@ class Experiments(Section):
         if self.variants.get(OURS) != {}:
             raise ValueError(f"variants.{OURS} must be {{}}: it is params.yaml itself")
         named = {variant for table in self.tables.values() for variant in table.variants}
+        named.update(table.reference for table in self.tables.values())
         for claim in self.claims:
             named.update(claim.separates, *(order.better + order.than for order in claim.orders))
             if claim.leads and claim.leads not in self.tables:
@@ -70,6 +77,22 @@ class Experiments(Section):
             if shared := [key for key in overrides if key.split(".")[0] in SHARED]:
                 raise ValueError(f"variants.{name}: {shared[0]} cannot differ between rows")
         return self
+
+    def within(self, settings: Settings) -> Self:
+        """Without the rows of another profile's methods, and the tables that revolve around one."""
+        variants = {
+            name: overrides
+            for name, overrides in self.variants.items()
+            if settings.offers(overrides.get("method", settings.method))
+        }
+        tables = {
+            name: table.model_copy(
+                update={"rows": {k: v for k, v in table.rows.items() if not v or v in variants}}
+            )
+            for name, table in self.tables.items()
+            if table.reference in variants
+        }
+        return self.model_copy(update={"variants": variants, "tables": tables})
 
     def settings_of(self, variant: str, settings: Settings) -> Settings:
         return settings.overridden(self.variants[variant], f"experiments.yaml: variants.{variant}")

@@ -33,7 +33,7 @@ class Project:
 
     @cached_property
     def experiments(self) -> Experiments:
-        experiments = read_yaml(Experiments, self.folder / "experiments.yaml")
+        experiments = read_yaml(Experiments, self.folder / "experiments.yaml").within(self.settings)
         experiments.check_against(self.settings)
         return experiments
 

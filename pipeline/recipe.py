@@ -125,13 +125,17 @@ class Train(Section):
     batch: Count
     over_heads: Share
     over_gaps: Share
+    shots: Annotated[int, Field(ge=0, le=100)] = 0
+    from_shots: Share = 0
+    foliage: Share = 0
     jitter: bool
-    optimizer: Literal["adam", "adamw"]
+    optimizer: Literal["adam", "adamw", "muon"]
     schedule: Literal["constant", "cosine"]
     lr: Positive
     inner_lr: Weight
     weight_decay: Weight
     clip: bool
+    density_loss: Literal["squared", "transport"] = "squared"
     density_weight: Positive
     precision: Precision
     validate_from: Count
@@ -141,6 +145,8 @@ class Train(Section):
     def _shares_fit(self) -> Self:
         if self.over_heads + self.over_gaps > 1:
             raise ValueError("over_heads and over_gaps must not add up to more than 1")
+        if self.from_shots + self.foliage > 1:
+            raise ValueError("from_shots and foliage must not add up to more than 1")
         return self
 
     def validates_after(self, epoch: int) -> bool:
@@ -176,6 +182,8 @@ class Recipe(Section):
             raise ValueError(
                 "train.jitter needs pixels, and a frozen encoder's features are cached"
             )
+        if not self.encoder.frozen and (self.train.shots or self.train.density_loss != "squared"):
+            raise ValueError("train.shots and train.density_loss: transport need a frozen encoder")
         if self.divides and self.K < 2:
             raise ValueError("K must be at least 2 where sub-domains are used")
         return self
@@ -204,7 +212,8 @@ class Recipe(Section):
             "network.channels network.dropout network.scaled_logits network.gain": self.branches
             == "none",
             "loss.S": self.branches == "none" or self.loss.rec == 0,
-            "train.density_weight": self.method.file != "dgcc",
+            "train.density_loss train.density_weight": self.method.file != "dgcc",
+            "train.from_shots": not self.train.shots,
             "train.inner_lr": self.method.gradient != "meta",
             "dsdd.method": not self.divides,
             "dsdd.E dsdd.feature dsdd.thumbnail dsdd.dimensions": (

@@ -38,6 +38,10 @@ class Data(Section):
         return own
 
 
+class Method(recipe.Method):
+    profile: ProfileName | None = None  # the only one that has a recipe for it
+
+
 class Dsdd(recipe.Division):
     K: SubdomainCount | None
     K_by_source: dict[str, SubdomainCount]
@@ -101,7 +105,7 @@ class Settings(Section):
     model: recipe.Model
     loss: recipe.Loss
     method: str
-    methods: dict[Name, recipe.Method]
+    methods: dict[Name, Method]
     dsdd: Dsdd
     selection: recipe.Selection
     shorten: Shorten
@@ -123,6 +127,10 @@ class Settings(Section):
             raise ValueError(
                 f"method {min(unknown)} is not among methods: {', '.join(self.methods)}"
             )
+        if not self.offers(self.method):
+            raise ValueError(
+                f"method {self.method} needs profile {self.methods[self.method].profile}"
+            )
         if "other" not in self.dsdd.K_by_source:
             raise ValueError("dsdd.K_by_source.other is missing")
         if unknown := set(self.dsdd.K_by_source) - {*self.sources, "other"}:
@@ -142,6 +150,10 @@ class Settings(Section):
     def targets(self) -> list[str]:
         return [*BENCHMARKS, *self.data.own]
 
+    def offers(self, method: str) -> bool:
+        """False for a method that belongs to another profile."""
+        return method not in self.methods or self.methods[method].profile in (None, self.profile)
+
     def recipe(self, source: str, seed: int) -> Recipe:
         profile, method, by_source = self.active, self.methods[self.method], self.dsdd.K_by_source
         own = profile.methods.get(self.method, Adjustment())
@@ -150,7 +162,8 @@ class Settings(Section):
             "seed": seed,
             "K": own.K or self.dsdd.K or by_source.get(source, by_source["other"]),
             "megapixels": self.data.megapixels if source in self.data.own else None,
-            "method": method.model_dump() | {"options": method.options | own.options},
+            "method": method.model_dump(exclude={"profile"})
+            | {"options": method.options | own.options},
             "dsdd": self.dsdd.model_dump(exclude={"K", "K_by_source"}),
             "encoder": own.encoder or profile.encoder,
             "network": profile.network.model_dump() | own.network,

@@ -1,7 +1,9 @@
 """Trains and scores the tables' rows, and gathers every finished run's predictions."""
 
+from pipeline.progress import say
 from pipeline.project import Project, run_stage
 from pipeline.sweep.collect import collect
+from pipeline.sweep.committed import Committed
 from pipeline.sweep.launch import launch
 from pipeline.sweep.plan import all_entries, main_entries, merged_jobs, table_entries
 
@@ -9,9 +11,12 @@ from pipeline.sweep.plan import all_entries, main_entries, merged_jobs, table_en
 def main(project: Project) -> None:
     chosen = project.settings.sweep.tables
     tables = project.experiments.tables if chosen is None else chosen
-    jobs = merged_jobs(main_entries(project) + table_entries(project, tables))
-    launch(jobs, project.settings, "ablate")
-    collect(project, all_entries(project)).save(project.reports)
+    committed, entries = Committed(project), main_entries(project) + table_entries(project, tables)
+    wanted = [entry for entry in entries if entry.job.is_done or not committed.outcome(entry)]
+    if taken := {entry.run.folder for entry in entries} - {entry.run.folder for entry in wanted}:
+        say(f"ablate: {len(taken)} runs are taken from {project.reports}, where their hashes match")
+    launch(merged_jobs(wanted), project.settings, "ablate")
+    collect(project, all_entries(project), committed).save(project.reports)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pipeline.settings import Settings, validated
 
 
 def check_options(settings: Settings) -> None:
-    for name in settings.methods:
+    for name in filter(settings.offers, settings.methods):
         method = settings.overridden({"method": name}, "params.yaml").recipe("other", 0).method
         schema = method_class(method.file).Options
         validated(schema, method.options, f"params.yaml: methods.{name}.options")

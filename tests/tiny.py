@@ -35,6 +35,7 @@ TINY = {
     "profiles.paper.resources.threads": 1,
     "profiles.paper.resources.gpus": 0,
     "profiles.paper.methods": {},
+    "profiles.fast.methods.dgcc-plus.train.iterations": 2,
 } | {
     f"profiles.{profile}.{name}": value
     for profile in ("demo", "fast")

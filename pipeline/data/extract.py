@@ -3,7 +3,6 @@
 import numpy as np
 
 from pipeline.data.features import FeatureCache, View
-from pipeline.data.images import read_pixels
 from pipeline.devices import list_devices, parallel_map
 from pipeline.files import atomic
 from pipeline.preprocess import Preprocessor
@@ -26,7 +25,7 @@ def extract(cache: FeatureCache, views: list[View], compute: Compute) -> None:
     def save(view: View) -> None:
         sample, size = view
         with atomic(cache.path(sample, size)) as scratch:
-            np.save(scratch, preprocess(read_pixels(sample.path, size)))
+            np.save(scratch, preprocess(sample.pixels(size)))
 
     progress, shares = Progress("features"), np.cumsum(sizes) / sum(sizes)
     for _, done in zip(parallel_map(save, views, MOST_AT_ONCE), shares, strict=True):

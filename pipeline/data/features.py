@@ -4,6 +4,7 @@ It holds a frozen encoder's int8 features, or decoded pixels where the encoder i
 """
 
 import math
+import mmap
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -38,12 +39,20 @@ class FeatureCache:
 
     def load(self, sample: Sample, size: Size | None = None) -> np.ndarray:
         """[h, w, channels], memory-mapped."""
-        return np.load(self.path(sample, size or sample.size), mmap_mode="c")
+        size = size or sample.size
+        with self.path(sample, size).open("rb") as file:
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        # The values end the file. Parsing its header would take longer than reading a crop.
+        values = np.frombuffer(mapped, np.int8 if self.encoder.frozen else np.uint8)
+        return values[-self.bytes_for(size) :].reshape(self._shape(size))
 
     def missing(self, views: Iterable[View]) -> list[View]:
         by_path = {self.path(*view): view for view in views}
         return [view for path, view in by_path.items() if not path.exists()]
 
     def bytes_for(self, size: Size) -> int:
-        cells = math.prod(math.ceil(side / self.encoder.stride) for side in size)
-        return cells * self.encoder.channels
+        return math.prod(self._shape(size))
+
+    def _shape(self, size: Size) -> tuple[int, int, int]:
+        columns, rows = (math.ceil(side / self.encoder.stride) for side in size)
+        return rows, columns, self.encoder.channels

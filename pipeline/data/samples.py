@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.data.images import Size
+from pipeline.data.images import Size, read_pixels
 from pipeline.files import digest
 
 
@@ -17,6 +17,10 @@ class Sample:
     content: str  # hash of the image file
     size: Size  # working size: upright, and scaled down if large
     points: np.ndarray  # [N, 2] as x, y at the working size; some may lie outside
+
+    def pixels(self, size: Size) -> np.ndarray:
+        """uint8 [H, W, 3]."""
+        return read_pixels(self.path, size)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,9 @@
 """The size at which a user's photo is counted."""
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
-from pipeline.data.images import Size, cap_area, shrunk
+from pipeline.data.images import Size, cap_area, shrunk, upright_size
 
 TILE, TILES_PER_SIDE = 64, 20
 # Sharp photos keep more than this share of their peak detail up to the finest frequency.
@@ -15,8 +15,7 @@ LEAST_FACTOR = 3  # a photo that is merely soft is left alone
 
 def working_size(image: Image.Image, megapixels: float) -> Size:
     """The upright size within the cap on area, with any enlargement undone."""
-    upright = ImageOps.exif_transpose(image)
-    return cap_area(shrunk(upright.size, 1 / enlargement(upright)), megapixels)
+    return cap_area(shrunk(upright_size(image), 1 / enlargement(image)), megapixels)
 
 
 def enlargement(image: Image.Image) -> int:

@@ -13,10 +13,11 @@ from torch import Tensor, nn
 
 from pipeline.model.backbones import FeatureDecoder, VggPyramid, upsample
 from pipeline.model.counter import Counter, Crops
-from pipeline.model.losses import hard_region_weights, orthogonality, reconstruction
+from pipeline.model.losses import hard_region_weights, orthogonality, reconstruction, transport
 from pipeline.recipe import Feature, Recipe
 
 READ_BLOCK = 2**21  # memory weights held at once while counting
+SMALL_CROP = 1024  # positions up to which L_rec is cheap
 
 
 class Projection(nn.Linear):
@@ -80,16 +81,21 @@ class Method(Counter):
             f = self._unit(self.di_unit, parts)
             f_tilde = self.read(f, self.dicm)
             scores = f_tilde @ self.estimator.weight[0]
-        errors = (self._density(scores, parts, crops.inputs) - crops.density).square()  # [B, H, W]
-        terms = {"density": self.recipe.train.density_weight * errors.sum()}
+        density, settings = self._density(scores, parts, crops.inputs), self.recipe.train
+        errors = (density - crops.density).square()  # [B, H, W]
+        if settings.density_loss == "transport":
+            mismatch = transport(density * self.heads_per_unit, crops.density * self.heads_per_unit)
+        else:
+            mismatch = errors.sum()
+        terms = {"density": settings.density_weight * mismatch}
         if self.branches != "none" and weights.rec:
             hard = hard_region_weights(errors, self.backbone.reduction, weights.S)
-            terms["rec"] = weights.rec * reconstruction(f_tilde, f * self.logit_scale, hard)
+            terms["rec"] = self._rec(f_tilde, f, hard)
         if self.branches == "both":
             z = self._unit(self.ds_unit, parts)
             z_tilde = self.read(z, self.dscm[subdomain])
             if weights.rec:
-                terms["rec"] += weights.rec * reconstruction(z_tilde, z * self.logit_scale)
+                terms["rec"] += self._rec(z_tilde, z)
             if weights.orth:
                 terms["orth"] = weights.orth * (
                     orthogonality(f_tilde, z_tilde) + orthogonality(f, z)
@@ -113,6 +119,13 @@ class Method(Counter):
             sets = self.dscm if subdomain is None else self.dscm[subdomain, None]
             return torch.stack([self.read(pre, memory) for memory in sets]).mean(dim=0)
         return pre
+
+    def _rec(self, re: Tensor, pre: Tensor, weights: Tensor | None = None) -> Tensor:
+        """A channel that dropout or the ReLU silenced adds nothing, and passes no gradient on."""
+        if pre.is_cpu and pre.shape[1] > SMALL_CROP:  # a GPU would wait for the selection
+            live = pre.flatten(0, 1).any(dim=0).nonzero()[:, 0]
+            re, pre = re.index_select(2, live), pre.index_select(2, live)
+        return self.recipe.loss.rec * reconstruction(re, pre * self.logit_scale, weights)
 
     def _parts(self, x: Tensor) -> list[Tensor]:
         with self.mixed_precision():

@@ -7,6 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pipeline.model.vit import FEATURE_STEP, normalise
+from pipeline.model.winograd import Convolution
 from pipeline.recipe import Encoder
 
 
@@ -21,7 +22,7 @@ def convolutions(*channels: int, batch_norm: bool = False) -> nn.Sequential:
     layers = nn.Sequential()
     for before, after in itertools.pairwise(channels):
         norm = [nn.BatchNorm2d(after)] if batch_norm else []
-        layers.extend([nn.Conv2d(before, after, 3, padding=1), *norm, nn.ReLU(inplace=True)])
+        layers.extend([Convolution(before, after), *norm, nn.ReLU(inplace=True)])
     return layers
 
 
@@ -31,7 +32,7 @@ class Backbone(nn.Module):
     channels: tuple[int, ...]  # of each part
     reduction: int  # input cells along one side of a cell of the finest part
     reach = 192  # no input cell further away changes an output; a multiple of 32
-    window = 1440  # side of the largest square that is counted in one piece; likewise
+    window = 1664  # side of the largest square that is counted in one piece; likewise
 
 
 class Vgg(nn.Module):

@@ -1,4 +1,4 @@
-"""DGCC's reconstruction and orthogonality losses, Eq. 2 and 3, as sums over positions."""
+"""DGCC's losses, as sums over positions: Eq. 2 and 3, and the L_den of `ours+`."""
 
 import math
 from typing import Any
@@ -8,6 +8,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 CPU_BLOCK, GPU_BLOCK = 2**21, 2**26  # entries of the P × P matrix held at once
+BLUR, ROUNDS = 0.2, 30  # Sinkhorn's regularisation in squared cells, and its iterations
+MOVING_COST = 20  # of a crop's whole crowd by one cell, in miscounted heads
 
 
 class Reconstruction(torch.autograd.Function):
@@ -55,3 +57,24 @@ def hard_region_weights(errors: Tensor, reduction: int, percent: float) -> Tenso
 def orthogonality(a: Tensor, b: Tensor) -> Tensor:
     """One half of Eq. 3: only the diagonal of the P × P matrix matters."""
     return (a * b).sum(dim=2).square().sum()
+
+
+def transport(heads: Tensor, truth: Tensor) -> Tensor:
+    """DM-Count's count and optimal-transport losses, between square [B, h, h] maps of heads.
+
+    The value is the error in count. The gradient also moves mass to where the true heads are.
+    """
+    count, true_count = (maps.sum(dim=(1, 2), keepdim=True) for maps in (heads, truth))
+    with torch.no_grad():
+        # On a grid the kernel separates into rows and columns. Its floor keeps float32 in range.
+        cells = torch.arange(heads.shape[1], dtype=heads.dtype, device=heads.device)
+        kernel = (-(cells[:, None] - cells).square() / BLUR).clamp(min=-18).exp()
+        share, true_share = heads / (count + 1e-9) + 1e-12, truth / (true_count + 1e-9)
+        u = true_share
+        for _ in range(ROUNDS):
+            v = share / (kernel @ u @ kernel).clamp_(min=1e-30)
+            u = true_share / (kernel @ v @ kernel)
+        potential = BLUR * v.log()
+        potential -= (share * potential).sum(dim=(1, 2), keepdim=True)
+        gradient = torch.where(true_count > 0.5, potential / (count + 1e-4), 0)
+    return (count - true_count).abs().sum() + MOVING_COST * (gradient * heads).sum()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.experiments import OURS, Metric, Pair, Table
+from pipeline.experiments import Metric, Pair, Table
 from pipeline.metrics import METRICS, bootstrap_interval
 from pipeline.reporting.published import Published, published
 from pipeline.reporting.record import SEEDS_FOR_SPREAD, Results
@@ -21,7 +21,7 @@ class Estimate:
 class Cell:
     scores: dict[Metric, Estimate]  # empty where nothing was measured
     gap: str  # and then, why
-    difference: Estimate | None  # in MAE, from the full method
+    difference: Estimate | None  # in MAE, from the table's reference
     published: Published | None
 
 
@@ -72,21 +72,19 @@ def _cell(
     record, errors = results.record, results.errors(variant, pair)
     runs = record.runs_of(variant, pair[0])
     if errors is not None:
-        is_ours = {r.run for r in runs} == {r.run for r in record.runs_of(OURS, pair[0])}
+        scores = {metric: score(errors, metric) for metric in table.metrics}
+        differs = {r.run for r in runs} != {r.run for r in record.runs_of(table.reference, pair[0])}
         change = (
-            difference(results, variant, OURS, pair) if table.ablation and not is_ours else None
+            difference(results, variant, table.reference, pair)
+            if table.ablation and differs
+            else None
         )
-        return Cell(
-            {metric: score(errors, metric) for metric in table.metrics}, "", change, printed
-        )
+        return Cell(scores, "", change, printed)
     gap = "not run"
     if absent := record.absent(pair):
         gap += f": no {' or '.join(absent)}" if record.runs else ""
     elif causes := [run.failure.partition(":")[0] for run in runs if run.failure]:
         gap = " or ".join(sorted(set(causes)))
-        gap += (
-            f" in {len(causes)} of {len(record.row_seeds)} seeds"
-            if len(record.row_seeds) > 1
-            else ""
-        )
+        if (seeds := len(record.seeds_of(variant))) > 1:
+            gap += f" in {len(causes)} of {seeds} seeds"
     return Cell({}, gap, None, printed)

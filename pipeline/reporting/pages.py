@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pipeline.experiments import OURS
+from pipeline.experiments import HEADLINES
 from pipeline.files import write_text
 from pipeline.reporting import captions
 from pipeline.reporting.cells import score
@@ -42,15 +42,17 @@ def _front_page(results: Results, links: list[str]) -> str:
     pairs = [(source, target) for source in record.sources for target in record.datasets]
     rows = [
         [
+            label,
             markdown(record.heading(pair)),
             "seen" if pair[1] in pair[0].split("+") else "unseen",
             *(with_spread(score(errors, metric)) for metric in ("mae", "rmse")),
         ]
+        for variant, label in HEADLINES.items()
         for pair in pairs
-        if (errors := results.errors(OURS, pair)) is not None
+        if (errors := results.errors(variant, pair)) is not None
     ]
     if rows:
-        blocks.append(markdown_table([["Full method", "Domain", "MAE", "RMSE"], *rows]))
+        blocks.append(markdown_table([["", "Source → target", "Domain", "MAE", "RMSE"], *rows]))
         blocks.append(markdown(captions.caption(record, pairs)))
     blocks += ["## Tables", "\n".join([*links, "- [The paper's claims](claims.md)"])]
     blocks.append(

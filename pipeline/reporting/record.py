@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.errors import UserError
-from pipeline.experiments import OURS, Experiments, Pair
+from pipeline.experiments import Experiments, Pair, seeds_of
 from pipeline.files import atomic, read_json, write_json
 from pipeline.recipe import Section
 from pipeline.settings import validated
@@ -27,6 +27,7 @@ class DatasetFacts(Section):
     scored_on: str
     train: int  # images; 0 where absent
     test: int
+    fingerprint: str | None = None  # of the test images and their heads
 
 
 class RunFacts(Section):
@@ -59,8 +60,11 @@ class Record(Section):
 
     @property
     def row_seeds(self) -> list[int]:
-        """Those of every variant but the full method."""
-        return self.seeds[: self.settings["sweep"]["row_seeds"]]
+        """Those that every variant has."""
+        return self.seeds_of("")
+
+    def seeds_of(self, variant: str) -> list[int]:
+        return seeds_of(variant, self.seeds, self.settings["sweep"]["row_seeds"])
 
     @property
     def is_generated(self) -> bool:
@@ -134,8 +138,7 @@ class Results:
     def errors(self, variant: str, pair: Pair) -> np.ndarray | None:
         """Predicted less true counts, [seeds, images]; None unless every seed has them."""
         rows = self.rows(variant, pair)
-        seeds = self.record.seeds if variant == OURS else self.record.row_seeds
-        if rows is None or set(rows.seed) != set(seeds):
+        if rows is None or set(rows.seed) != set(self.record.seeds_of(variant)):
             return None
         errors = rows.assign(error=rows.predicted - rows.truth)
         return errors.pivot(index="seed", columns="image", values="error").to_numpy()

@@ -105,13 +105,17 @@ class TableReport:
         cells = [cell for row in self.cells.values() for cell in row.values()]
         notes = [captions.caption(self.record, self.table.columns)]
         if (seeds := self.record.row_seeds) != self.record.seeds:
-            notes[0] += f" Rows other than ours use only seed {', '.join(map(str, seeds))}."
+            notes[0] += (
+                f" Rows other than ours and ours+ use only seed {', '.join(map(str, seeds))}."
+            )
         if any(cell.published for cell in cells):
             notes.append("Figures in parentheses are published.")
             if self.record.profile == "fast":
                 notes[-1] += f" {captions.GUIDED}"
         if any(cell.difference for cell in cells):
-            notes.append("ΔMAE is the row's MAE less the full method's: below zero is better.")
+            notes.append(
+                f"ΔMAE is the row's MAE less that of {self.table.reference}: below zero is better."
+            )
             if len(self.record.seeds) >= SEEDS_FOR_SPREAD:
                 notes[-1] += " Its 95 % interval is a paired bootstrap over images and seeds."
         used = "".join(map(self._marks, self.cells))

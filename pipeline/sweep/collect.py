@@ -9,24 +9,30 @@ from pipeline.data.catalog import Dataset
 from pipeline.project import Project
 from pipeline.reporting.record import COLUMNS, DatasetFacts, Record, Results, RunFacts
 from pipeline.reporting.tracking import History
+from pipeline.sweep.committed import Committed, Outcome
 from pipeline.sweep.plan import Entry
 from pipeline.sweep.run import EMBEDDING, HISTORY
 
 PRIVATE = {"data": {"root", "own"}, "compute": True}  # a machine's paths stay out of reports
 
 
-def collect(project: Project, entries: Sequence[Entry]) -> Results:
+def collect(
+    project: Project, entries: Sequence[Entry], committed: Committed | None = None
+) -> Results:
+    """From the store where a run is finished, and otherwise from `committed`."""
     catalog, settings = project.catalog, project.settings
     runs, scores = {}, {}
-    for entry in (entry for entry in entries if entry.job.is_done):
-        run, source, seed = entry.run, catalog.name(entry.source), entry.run.recipe.seed
-        runs[entry.variant, source, seed] = _run_facts(entry)
-        for target, split in zip(entry.targets, entry.job.targets, strict=True):
-            if not run.failure:
-                names = [sample.name for sample in split.samples]
-                counts = run.read(run.counts_file(split))
-                key = entry.variant, source, seed, catalog.name(target)
-                scores[key] = list(zip(names, split.counts, counts, strict=True))
+    for entry in entries:
+        outcome = _stored(entry) or (committed.outcome(entry) if committed else None)
+        if outcome is None:
+            continue
+        facts, counts = outcome
+        key = entry.variant, catalog.name(entry.source), facts.seed
+        silhouette = facts.silhouette if entry.job.embeds else None
+        runs[key] = facts.model_copy(update={"variant": entry.variant, "silhouette": silhouette})
+        for target, split, predicted in zip(entry.targets, entry.job.targets, counts, strict=False):
+            names = [sample.name for sample in split.samples]
+            scores[*key, catalog.name(target)] = zip(names, split.counts, predicted, strict=True)
     rows = [key + row for key, images in scores.items() for row in images]
     shown = settings.model_dump(mode="json", exclude=PRIVATE)  # type: ignore[arg-type]
     record = Record(
@@ -47,18 +53,20 @@ def histories(entries: Sequence[Entry]) -> dict[str, list[History]]:
     return by_source
 
 
-def _run_facts(entry: Entry) -> RunFacts:
+def _stored(entry: Entry) -> Outcome | None:
+    if not entry.job.is_done:
+        return None
     run = entry.run
-    embedded = run.has(EMBEDDING) and entry.job.embeds
-    return RunFacts(
+    facts = RunFacts(
         variant=entry.variant,
         source=entry.source,
         seed=run.recipe.seed,
         run=run.folder.name,
         failure=run.failure,
         chosen_epoch=None if run.failure else run.read(HISTORY)["chosen"],
-        silhouette=run.read(EMBEDDING).get("silhouette") if embedded else None,
+        silhouette=run.read(EMBEDDING).get("silhouette") if run.has(EMBEDDING) else None,
     )
+    return facts, [] if run.failure else [run.read(run.counts_file(s)) for s in entry.job.targets]
 
 
 def _dataset_facts(dataset: Dataset) -> DatasetFacts:
@@ -69,4 +77,5 @@ def _dataset_facts(dataset: Dataset) -> DatasetFacts:
         scored_on=dataset.scored_on,
         train=images.get("train", 0),
         test=images.get("test", 0),
+        fingerprint=dataset.test.fingerprint if dataset.test else None,
     )

@@ -6,13 +6,12 @@ from typing import Any
 import torch
 
 from pipeline.data.density import density_map, per_pixel
-from pipeline.data.images import read_pixels
 from pipeline.experiments import OURS
 from pipeline.model_file import load_model
 from pipeline.project import Project
 from pipeline.reporting.feature_figures import Scene
 from pipeline.sweep.plan import Entry
-from pipeline.sweep.run import CLUSTERS, EMBEDDING, HISTORY, MODEL
+from pipeline.sweep.run import CLUSTERS, EMBEDDING, MODEL
 from pipeline.training.predict import head_map
 
 RIVALS = {"man": "MAN", "baseline": "Baseline"}  # Figure 5 shows the first that has run
@@ -58,7 +57,7 @@ class Exhibits:
                     cells = head_map(counters[title], run.cache.load(sample))
                     maps[title] = per_pixel(cells, counters[title].cell, sample.size)
             name = f"{self.project.catalog.title(target)}: {sample.name}"
-            scenes.append(Scene(name, read_pixels(sample.path, sample.size), maps))
+            scenes.append(Scene(name, sample.pixels(sample.size), maps))
         return scenes
 
     @torch.inference_mode()
@@ -67,9 +66,7 @@ class Exhibits:
         run = self.ours.run
         if run.recipe.branches != "both":
             return None
-        history = run.read(HISTORY)
-        labels = history["epochs"][history["chosen"] - 1]["labels"]
-        by_content = dict(zip(run.read(CLUSTERS)["contents"], labels, strict=True))
+        by_content = dict(zip(run.read(CLUSTERS)["contents"], run.chosen_labels, strict=True))
         samples = [
             s for split in run.source.train for s in split.samples if s.content in by_content
         ]
@@ -79,4 +76,4 @@ class Exhibits:
             name: counter.feature(x, name, by_content[sample.content])[0].mean(dim=2).numpy()
             for name in ("z_tilde", "f_tilde")
         }
-        return Scene(sample.name, read_pixels(sample.path, sample.size), maps)
+        return Scene(sample.name, sample.pixels(sample.size), maps)

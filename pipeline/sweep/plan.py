@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline.errors import UserError
-from pipeline.experiments import OURS
+from pipeline.experiments import OURS, seeds_of
 from pipeline.project import Project
 from pipeline.settings import Settings
 from pipeline.sweep.run import Job, Run
@@ -43,9 +43,6 @@ def table_entries(project: Project, names: Iterable[str]) -> list[Entry]:
     for table in (experiments.tables[name] for name in names):
         for variant in table.variants:
             settings = experiments.settings_of(variant, project.settings)
-            if variant != OURS:
-                seeds = settings.seeds[: settings.sweep.row_seeds]
-                settings = settings.model_copy(update={"seeds": seeds})
             for source, targets in table.pairs.items():
                 entries += _entries(project, variant, settings, source, targets, table.embed)
     return [entry for entry in entries if entry.targets]
@@ -83,7 +80,7 @@ def _entries(
         source = replace(source, selection=catalog.splits(role, "test"))
     present = tuple(target for target in targets if catalog.has(target, "test"))
     splits = tuple(split for target in present for split in catalog.splits(target, "test"))
-    for seed in settings.seeds:
+    for seed in seeds_of(variant, settings.seeds, settings.sweep.row_seeds):
         recipe = settings.recipe(role, seed)
         if source.images < (needed := recipe.K + 1 + source.held_out(recipe)):
             raise UserError(

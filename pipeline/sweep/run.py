@@ -7,14 +7,19 @@ from typing import Any
 
 from pipeline.data.density import density_path
 from pipeline.data.features import FeatureCache, View, thumbnails, whole_images
+from pipeline.data.foliage import foliage
 from pipeline.data.samples import Split
+from pipeline.data.shots import shots
 from pipeline.files import digest, read_json
 from pipeline.methods import method_code
 from pipeline.recipe import Recipe
 from pipeline.store import code_digest
 from pipeline.training.source import Source
 
-TRAINING_CODE = ("recipe.py", "devices.py", "pretrained.py", "model/*.py", "training/*.py")
+TRAINING_CODE = (
+    "recipe.py", "devices.py", "pretrained.py", "model/*.py", "training/*.py",
+    "data/shots.py", "data/foliage.py",
+)  # fmt: skip
 
 CLUSTERS, MODEL, HISTORY = "clusters.json", "model.safetensors", "history.json"
 CHECKPOINT, FAILURE, PROGRESS = "checkpoint.safetensors", "failure.json", "progress.json"
@@ -64,10 +69,20 @@ class Run:
         """Why it diverged or collapsed."""
         return self.read(FAILURE)["cause"] if self.has(FAILURE) else None
 
+    @property
+    def chosen_labels(self) -> list[int]:
+        """The sub-domains that the chosen epoch trained on."""
+        history = self.read(HISTORY)
+        return history["epochs"][history["chosen"] - 1]["labels"]
+
     def views(self) -> list[View]:
         """The cached inputs that training reads."""
-        train, selection = self.source.train, self.source.selection
-        return whole_images(train + selection) + thumbnails(train, self.recipe.dsdd.thumbnail)
+        train, selection, settings = self.source.train, self.source.selection, self.recipe.train
+        extras = foliage(settings.crop) if settings.foliage else []
+        for split in train:
+            extras += [shot for sample in split.samples for shot in shots(sample, settings.shots)]
+        views = whole_images(train + selection) + thumbnails(train, self.recipe.dsdd.thumbnail)
+        return views + [(sample, sample.size) for sample in extras]
 
 
 @dataclass(frozen=True)

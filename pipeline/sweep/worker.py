@@ -93,7 +93,5 @@ def _score(job: Job, device: torch.device) -> None:
         if not run.has(name := run.counts_file(split)):
             write_json(run.folder / name, predict(counter, run.cache, split.samples).tolist())
     if job.embeds and not run.has(EMBEDDING):
-        history = run.read(HISTORY)
-        labels = history["epochs"][history["chosen"] - 1]["labels"]
         examples = Examples(run.store, run.source, run.recipe)
-        write_json(run.folder / EMBEDDING, embed(counter, examples, labels))
+        write_json(run.folder / EMBEDDING, embed(counter, examples, run.chosen_labels))

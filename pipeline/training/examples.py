@@ -1,5 +1,7 @@
 """A source's images as training sees them: random crops, and a held-out set for selection."""
 
+import functools
+from collections.abc import Sequence
 from pathlib import Path
 
 import h5py
@@ -7,9 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pipeline.data.density import density_path
+from pipeline.data.density import density_map, density_path
 from pipeline.data.features import FeatureCache
+from pipeline.data.foliage import foliage
 from pipeline.data.samples import Sample, outside
+from pipeline.data.shots import shots
 from pipeline.model.counter import Crops
 from pipeline.recipe import Recipe
 from pipeline.training.source import Source
@@ -17,25 +21,27 @@ from pipeline.training.source import Source
 MEAN_COLOUR = (124, 116, 104)  # ImageNet's, which normalises to zero
 EMPTIEST_OF = 8
 
-Place = tuple[int, int, int]  # an image, and a crop's left and top in cells
+Place = tuple[Sample, int, int]  # with a crop's left and top, in cells
 
 
 class Examples:
     def __init__(self, store: Path, source: Source, recipe: Recipe) -> None:
         self.recipe, self.cache = recipe, FeatureCache(store, recipe.encoder)
-        self._stride = recipe.encoder.stride
-        self._side = recipe.train.crop // self._stride
-        pool: list[tuple[Sample, h5py.Group, int]] = []
+        self._stride, settings = recipe.encoder.stride, recipe.train
+        self._side = settings.crop // self._stride
+        self._stored: dict[Sample, tuple[h5py.Group, str]] = {}
         for split in source.train:
             maps = h5py.File(density_path(store, split, recipe.density), locking=False)["maps"]
-            pool += [(sample, maps, index) for index, sample in enumerate(split.samples)]
+            self._stored |= {sample: (maps, str(i)) for i, sample in enumerate(split.samples)}
+        pool = list(self._stored)
         order = np.random.default_rng(recipe.seed).permutation(len(pool))
         held_out, kept = np.split(order, [source.held_out(recipe)])
-        self.train = [pool[i][0] for i in sorted(kept)]
-        self.validation = [pool[i][0] for i in sorted(held_out)]
+        self.train = [pool[i] for i in sorted(kept)]
+        self.validation = [pool[i] for i in sorted(held_out)]
         self.validation += [sample for split in source.selection for sample in split.samples]
-        self._counts = np.array([len(sample.points) for sample in self.train])
-        self._maps = [pool[i][1:] for i in sorted(kept)]
+        self._shots = [shots(sample, settings.shots) for sample in self.train]
+        self._foliage = foliage(settings.crop) if settings.foliage else []
+        self._pooled_density = functools.cache(self._pool_density)
 
     def thumbnail(self, index: int) -> Tensor:
         side = self.recipe.dsdd.thumbnail
@@ -48,47 +54,70 @@ class Examples:
 
     def draw(self, members: np.ndarray, rng: np.random.Generator) -> Crops:
         """A batch of random crops from the given training images."""
-        places = [self._place(members, rng) for _ in range(self.recipe.train.batch)]
+        pools = (self._pool(members, rng) for _ in range(self.recipe.train.batch))
+        places = [self._place(pool, rng) for pool in pools]
         inputs, density, points = zip(*(self._crop(*place) for place in places), strict=True)
         return Crops(
             torch.from_numpy(np.stack(inputs)),
-            torch.from_numpy(np.stack(density)),
+            torch.from_numpy(np.stack(density) * np.float32(self.recipe.density.scale)),
             [torch.from_numpy(heads).float() for heads in points],
-            [min(self.train[index].size) for index, _, _ in places],
+            [min(sample.size) for sample, _, _ in places],
         )
 
-    def _place(self, members: np.ndarray, rng: np.random.Generator) -> Place:
+    def _pool(self, members: np.ndarray, rng: np.random.Generator) -> Sequence[Sample]:
+        """Foliage, the members' shots, or the members themselves."""
+        settings, chance = self.recipe.train, rng.random()
+        if chance < settings.foliage:
+            return self._foliage
+        wants_shot = chance < settings.foliage + settings.from_shots
+        taken = [shot for index in members for shot in self._shots[index]] if wants_shot else []
+        return taken or [self.train[index] for index in members]
+
+    def _place(self, pool: Sequence[Sample], rng: np.random.Generator) -> Place:
         """Over a random head, on the emptiest of a few places, or anywhere."""
-        settings, counts, chance = self.recipe.train, self._counts[members], rng.random()
+        settings, chance = self.recipe.train, rng.random()
+        counts = np.array([len(sample.points) for sample in pool])
         if chance < settings.over_heads and counts.any():
-            index = rng.choice(members, p=counts / counts.sum())
-            head = rng.choice(self.train[index].points) // self._stride
-            corner = (head - rng.integers(self._side, size=2)).clip(0, self._room(index))
-            return index, *corner.astype(int)
-        indices = rng.choice(members, EMPTIEST_OF if 1 - chance <= settings.over_gaps else 1)
-        places = [(index, *rng.integers(self._room(index) + 1)) for index in indices]
+            sample = pool[rng.choice(len(pool), p=counts / counts.sum())]
+            head = rng.choice(sample.points) // self._stride
+            left, top = (head - rng.integers(self._side, size=2)).clip(0, self._room(sample))
+            return sample, int(left), int(top)
+        indices = rng.choice(len(pool), EMPTIEST_OF if 1 - chance <= settings.over_gaps else 1)
+        places = [(pool[i], *rng.integers(self._room(pool[i]) + 1)) for i in indices]
         return min(places, key=lambda place: len(self._heads(*place)))
 
-    def _room(self, index: int) -> np.ndarray:
+    def _room(self, sample: Sample) -> np.ndarray:
         """The largest left and top of a crop."""
-        return (-(-np.array(self.train[index].size) // self._stride) - self._side).clip(0)
+        return (-(-np.array(sample.size) // self._stride) - self._side).clip(0)
 
-    def _heads(self, index: int, left: int, top: int) -> np.ndarray:
-        sample, pixels = self.train[index], self.recipe.train.crop
+    def _heads(self, sample: Sample, left: int, top: int) -> np.ndarray:
+        pixels = self.recipe.train.crop
         points = sample.points.clip(0, np.subtract(sample.size, 0.5))
         points -= left * self._stride, top * self._stride
         return points[~outside(points, (pixels, pixels))]
 
-    def _crop(self, index: int, left: int, top: int) -> tuple[np.ndarray, ...]:
+    def _crop(self, sample: Sample, left: int, top: int) -> tuple[np.ndarray, ...]:
         """An image smaller than the crop is padded with emptiness."""
-        stride, side, pixels = self._stride, self._side, self.recipe.train.crop
-        image = self.cache.load(self.train[index])[top : top + side, left : left + side]
-        inputs = _padded(image, side, 0 if self.recipe.encoder.frozen else MEAN_COLOUR)
-        (maps, position), y, x = self._maps[index], top * stride, left * stride
-        heads = _padded(maps[str(position)][y : y + pixels, x : x + pixels], pixels, 0)
-        cells = heads.reshape(side, stride, pixels).mean(axis=1).reshape(side, side, stride)
-        density = cells.mean(axis=2) * np.float32(self.recipe.density.scale)
-        return inputs, density, self._heads(index, left, top)
+        side, frozen = self._side, self.recipe.encoder.frozen
+        window = np.s_[top : top + side, left : left + side]
+        inputs = _padded(self.cache.load(sample)[window], side, 0 if frozen else MEAN_COLOUR)
+        density = self._pooled_density(sample) if frozen else self._density(sample)
+        return inputs, _padded(density[window], side, 0), self._heads(sample, left, top)
+
+    def _density(self, sample: Sample) -> np.ndarray | h5py.Dataset:
+        """Heads per pixel, [H, W]. A stored map is read only where it is sliced."""
+        if sample in self._stored:
+            maps, key = self._stored[sample]
+            return maps[key]
+        settings = self.recipe.density
+        return density_map(sample.points, sample.size, settings.kernel, settings.sigma)
+
+    def _pool_density(self, sample: Sample) -> np.ndarray:
+        """Each cell's mean, [h, w]: small enough to keep."""
+        sums = self._density(sample)[()]
+        for axis in (1, 0):
+            sums = np.add.reduceat(sums, np.arange(0, sums.shape[axis], self._stride), axis)
+        return sums / self._stride**2
 
 
 def _padded(values: np.ndarray, side: int, fill: int | tuple[int, ...]) -> np.ndarray:

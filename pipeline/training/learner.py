@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from pipeline.model.counter import Counter, Crops
+from pipeline.training.muon import hidden_matrices, muon_step
 
 EPSILON = 1e-8
 NORM_UPDATE = 0.02  # each pass's share in the running mean of gradient norms
@@ -35,7 +36,10 @@ class Learner:
             "steps": torch.zeros((), device=self.theta.device),
             "norm": self.theta.new_zeros(()),
         }
+        if self.settings.optimizer == "muon":
+            self.moments["momentum"] = torch.zeros_like(self.theta)
         self._gradients = self.theta.new_empty(counter.recipe.K, len(self.theta))
+        self._spare = torch.empty_like(self.theta)
         self._gradient_views = [self.views(row) for row in self._gradients]
 
     def views(self, vector: Tensor) -> list[Tensor]:
@@ -49,12 +53,14 @@ class Learner:
     def step(self, train: Sequence[Crops], test: Sequence[Crops], pace: float = 1) -> Terms:
         """Update θ, with both learning rates times `pace`. Returns the mean loss terms at θ."""
         gradient, terms = self.gradient(train, test, self.settings.inner_lr * pace)
-        mean, variance, steps, _ = self.moments.values()
+        if self.settings.optimizer == "muon":
+            self._step_matrices(gradient, self.settings.lr * pace)
+        mean, variance, steps, *_ = self.moments.values()
         adam(
             [self.theta], [gradient], [mean], [variance], [], [steps],
             lr=self.settings.lr * pace, beta1=0.9, beta2=0.999, eps=EPSILON,
             weight_decay=self.settings.weight_decay,
-            decoupled_weight_decay=self.settings.optimizer == "adamw",
+            decoupled_weight_decay=self.settings.optimizer != "adam",
             fused=True, amsgrad=False, maximize=False,
         )  # fmt: skip
         return terms
@@ -63,40 +69,50 @@ class Learner:
         self, train: Sequence[Crops], test: Sequence[Crops], inner_lr: float
     ) -> tuple[Tensor, Terms]:
         """The gradient and the mean loss terms, given both views of each of the K sub-domains."""
+        self._gradients.zero_()
         each = [self._backward(crops, k) for k, crops in enumerate(train)]
         terms = {name: torch.stack([t[name] for t in each]).mean().detach() for name in each[0]}
         match self.counter.recipe.method.gradient:
             case "meta":
-                return self._meta_gradient(test, inner_lr), terms
+                self._take_turns(test, inner_lr)
             case "agree":
                 return agreeing_sum(self._gradients), terms
-            case "mean":
-                return self._gradients.mean(dim=0), terms
+        return torch.mean(self._gradients, dim=0, out=self._spare), terms
 
-    def _meta_gradient(self, test: Sequence[Crops], inner_lr: float) -> Tensor:
-        """Eq. 5. The K gradients at θ serve every turn, and the turns' means average to theirs."""
-        K, theta, total = len(test), self.theta.clone(), self._gradients.sum(dim=0)
+    def _step_matrices(self, gradient: Tensor, lr: float) -> None:
+        """Muon moves the matrices. Their gradient is then cleared, so Adam moves only the rest."""
+        matrices, momenta = hidden_matrices(self.counter), self.views(self.moments["momentum"])
+        for weight, g, momentum in zip(self.parameters, self.views(gradient), momenta, strict=True):
+            if weight in matrices:
+                muon_step(weight.data, g, momentum, lr, self.settings.weight_decay)
+                g.zero_()
+
+    def _take_turns(self, test: Sequence[Crops], inner_lr: float) -> None:
+        """Eq. 5, in place: from the K gradients at θ to each turn's meta-train plus meta-test."""
+        total = torch.sum(self._gradients, dim=0, out=self._spare)
+        torch.sub(total, self._gradients, out=self._gradients).div_(len(test) - 1)
+        theta = self._spare.copy_(self.theta)
         decay = self.settings.weight_decay if self.settings.optimizer == "adam" else 0
-        for k, own in enumerate(self._gradients):
-            g = torch.sub(total, own, out=own).div_(K - 1).add_(theta, alpha=decay)
+        for k, meta_train in enumerate(self._gradients):
+            g = torch.add(meta_train, theta, alpha=decay, out=self.theta)
             # The first step of a fresh Adam.
             torch.addcdiv(theta, g, g.abs().add_(EPSILON), value=-inner_lr, out=self.theta)
             self._backward(test[k], k)
         self.theta.copy_(theta)
-        return total.add_(self._gradients.sum(dim=0)).div_(K)
 
     def _backward(self, crops: Crops, k: int) -> Terms:
-        """Leaves the gradient in row k."""
+        """Adds the gradient to row k."""
         terms = self.counter.losses(crops, k)
         loss = torch.stack(list(terms.values())).sum()
-        gradients = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
-        torch._foreach_copy_(self._gradient_views[k], list(gradients))
+        gradients = list(torch.autograd.grad(loss, self.parameters, materialize_grads=True))
         if self.settings.clip:
-            self._clip(self._gradients[k])
+            self._clip(gradients)
+        torch._foreach_add_(self._gradient_views[k], gradients)
         return terms
 
-    def _clip(self, gradient: Tensor) -> None:
+    def _clip(self, gradients: list[Tensor]) -> None:
         """To the running mean norm, so that a few packed crops do not drown the sparse ones."""
-        norm, usual = gradient.norm() + EPSILON, self.moments["norm"]
+        norm = torch.stack(torch._foreach_norm(gradients)).norm() + EPSILON
+        usual = self.moments["norm"]
         usual.copy_(torch.where(usual > 0, usual.lerp(norm, NORM_UPDATE), norm))
-        gradient.mul_((usual / norm).clamp(max=1))
+        torch._foreach_mul_(gradients, (usual / norm).clamp(max=1))

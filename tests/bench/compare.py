@@ -4,6 +4,7 @@ Each side has a process of its own. They take turns, and each keeps its best tim
 """
 
 import multiprocessing
+import os
 import platform
 import resource
 import sys
@@ -24,9 +25,11 @@ CPU = torch.device("cpu")
 _work = None
 
 
-def _set_up(workload, *arguments):
+def _set_up(workload, side, *arguments):
     global _work
-    _work = workload(*arguments)
+    if side == "baseline":
+        os.environ["THP_MEM_ALLOC_ENABLE"] = "0"  # torch's default, which the product changes
+    _work = workload(side, *arguments)
 
 
 def _time_once():
@@ -95,7 +98,7 @@ def main():
         skip("train_step", "this CPU has no bfloat16")
     add("train_memory", "GB", *memory)
     add("inference", "s", *compare(workloads.inference)[0])
-    if workloads.sha_folder():
+    if workloads.benchmark("sha"):
         sampled, ours = compare(workloads.density, HEADS_PER_SAMPLE)[0]
         add("density", "s", sampled * HEADS_PER_SAMPLE, ours)
     else:

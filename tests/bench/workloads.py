@@ -20,10 +20,15 @@ from pipeline.training.predict import head_map
 from tests import reference, tiny
 
 
-def paper_counter(precision="float32", K=4):
+def settings_with(overrides):
+    return read_yaml(Settings, tiny.ROOT / "params.yaml").overridden(overrides, "bench")
+
+
+def paper_counter(precision="float32", K=4, dropout=0.5):
     """The paper's network, as training starts."""
     overrides = {"profile": "paper", "dsdd.K": K, "profiles.paper.train.precision": precision}
-    settings = read_yaml(Settings, tiny.ROOT / "params.yaml").overridden(overrides, "bench")
+    overrides["profiles.paper.network.dropout"] = dropout
+    settings = settings_with(overrides)
     torch.manual_seed(0)
     counter = build_counter(settings.recipe("sha", 0))
     load_pretrained(counter.backbone.encoder, "vgg16", settings.compute.encoder_folder)
@@ -51,14 +56,18 @@ def inference(side):
     return torch.no_grad()(lambda: plain.count(torch.from_numpy(pixels)[None]))
 
 
-def sha_folder():
-    return find_benchmarks(Path(os.environ.get("DGCC_DATA", tiny.ROOT / "data/raw"))).get("sha")
+def benchmark(role):
+    return find_benchmarks(Path(os.environ.get("DGCC_DATA", tiny.ROOT / "data/raw"))).get(role)
+
+
+def training_images(path):
+    folder = read_folder(path)
+    return survey(folder.path, folder.splits["train"], upright_size)
 
 
 def density(side, every):
     """The baseline draws one head in `every`, and its time is multiplied by that."""
-    folder = read_folder(sha_folder())
-    samples = survey(folder.path, folder.splits["train"], upright_size)
+    samples = training_images(benchmark("sha"))
     if side == "ours":
         return lambda: [density_map(s.points, s.size, 15, 4).shape for s in samples]
     heads = [(point, sample.size) for sample in samples for point in sample.points][::every]

@@ -44,6 +44,19 @@ def test_losses_and_gradients(subdomain):
         torch.testing.assert_close(ours.reshape(expected.shape), expected)
 
 
+def test_leaving_out_the_silent_channels_changes_no_gradient(monkeypatch):
+    counter = lively({"profiles.paper.network.dropout": 0.5}).double()
+    crops, gradients = tiny.crops(counter.recipe, 1, dtype=torch.float64), []
+    for positions in (0, 10**6):
+        monkeypatch.setattr("pipeline.methods.dgcc.SMALL_CROP", positions)
+        torch.manual_seed(0)
+        rec = counter.losses(crops, 0)["rec"]
+        gradients.append(
+            [rec, *torch.autograd.grad(rec, list(counter.parameters()), materialize_grads=True)]
+        )
+    torch.testing.assert_close(*gradients)
+
+
 def test_only_the_chosen_memory_set_gets_a_gradient():
     counter = lively()
     sum(counter.losses(tiny.crops(counter.recipe, 0), 2).values()).backward()

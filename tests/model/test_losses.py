@@ -1,5 +1,6 @@
 """Eq. 2 and 3 against their plain float64 transcription."""
 
+import ot
 import pytest
 import torch
 from hypothesis import given
@@ -52,3 +53,34 @@ def test_the_worst_regions_count_twice(percent, doubled):
     errors[0, 2:, :2] = 1  # the worst region
     weights = losses.hard_region_weights(errors, 2, percent)
     assert weights[0].tolist() == [2 if region in doubled else 1 for region in range(4)]
+
+
+def test_transport_is_worth_the_error_in_count():
+    heads, truth = torch.rand(2, 3, 12, 12, generator=torch.Generator().manual_seed(0))
+    truth[0] = 0
+    expected = (heads - truth).sum(dim=(1, 2)).abs().sum()
+    torch.testing.assert_close(losses.transport(heads, truth), expected, rtol=1e-4, atol=1e-3)
+
+
+def test_transport_has_the_gradient_of_a_plain_sinkhorn(monkeypatch):
+    monkeypatch.setattr(losses, "ROUNDS", 2000)
+    heads, truth = torch.rand(2, 1, 4, 4, generator=torch.Generator().manual_seed(0)).double() + 0.2
+    (found,) = torch.autograd.grad(losses.transport(heads.requires_grad_(), truth), heads)
+    cells = torch.cartesian_prod(*[torch.arange(4.0).double()] * 2)
+    cost, (share, true_share) = (
+        torch.cdist(cells, cells) ** 2,
+        (m.flatten() / m.sum() for m in (heads, truth)),
+    )
+    plan = ot.sinkhorn(true_share, share, cost, losses.BLUR, numItermax=5000, stopThr=1e-13)
+    moving = (plan * (cost + losses.BLUR * plan.log())).sum()
+    total = (heads.sum() - truth.sum()).abs() + losses.MOVING_COST * moving
+    torch.testing.assert_close(found, torch.autograd.grad(total, heads)[0], rtol=0, atol=0.02)
+
+
+@given(st.integers(0, 99), st.floats(-40, 2), st.sampled_from([0, 0.6, 1, 3000]))
+def test_transport_stays_finite_when_the_maps_are_far_apart(seed, level, people):
+    noise = torch.randn(1, 12, 12, generator=torch.Generator().manual_seed(seed))
+    heads, truth = (level + 8 * noise).clamp(max=5).exp().requires_grad_(), torch.zeros(1, 12, 12)
+    truth[0, seed % 12, 0] = people
+    loss = losses.transport(heads, truth)
+    assert loss.isfinite() and torch.autograd.grad(loss, heads)[0].isfinite().all()

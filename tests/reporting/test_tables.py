@@ -102,5 +102,5 @@ def test_rows_with_fewer_seeds_are_paired_with_the_same_seeds_of_the_full_method
         TableReport(made, n, EXPERIMENTS.tables[n]).markdown() for n in ("table1", "table3")
     )
     assert "| Ours | 15.5 ± 1.0 (12.6) |" in table1 and "| BL | 17.5 (15.9) |" in table1
-    assert "Rows other than ours use only seed 0." in table1
+    assert "Rows other than ours and ours+ use only seed 0." in table1
     assert "| +DS-B (Ours) | 14.5 (12.6) |" in table3 and "| +8.0 |" in table3

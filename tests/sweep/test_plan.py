@@ -35,7 +35,7 @@ def test_equal_settings_share_one_run(project):
     same = ["K4", "E1", "M1024-N256", "S2", "kmeans-K4"]
     assert {runs[variant, "sha"] for variant in same} == {runs["ours", "sha"]}
     assert runs["K3", "shb"] == runs["ours", "shb"] != runs["K4", "shb"]
-    assert len(merged_jobs(all_entries(project))) == len(set(runs.values())) == 71
+    assert len(merged_jobs(all_entries(project))) == len(set(runs.values())) == 85
 
 
 def test_a_setting_moves_only_the_runs_that_use_it(project):
@@ -58,6 +58,7 @@ def test_a_setting_moves_only_the_runs_that_use_it(project):
         "S2",
         "S5",
         "S10",
+        "plus-baseline",
     }
 
 
@@ -86,9 +87,18 @@ def test_code_moves_only_the_runs_that_it_affects(
 def test_other_rows_can_use_fewer_seeds(project):
     entries = all_entries(with_settings(project, {"seeds": [5, 6], "sweep.row_seeds": 1}))
     seeds = {
-        v: {e.run.recipe.seed for e in entries if e.variant == v} for v in ("ours", "bl", "K2")
+        v: {e.run.recipe.seed for e in entries if e.variant == v} for v in ("ours", "ours+", "bl")
     }
-    assert seeds == {"ours": {5, 6}, "bl": {5}, "K2": {5}}
+    assert seeds == {"ours": {5, 6}, "ours+": {5, 6}, "bl": {5}}
+
+
+@pytest.mark.parametrize("profile", ["fast", "paper"])
+def test_ours_plus_exists_only_where_it_has_a_recipe(project, profile):
+    experiments = with_settings(project, {"profile": profile}).experiments
+    has = ["table7" in experiments.tables, "ours+" in experiments.tables["table1"].variants]
+    assert has == [profile == "fast"] * 2
+    with pytest.raises(UserError, match="method dgcc-plus needs profile fast"):
+        with_settings(project, {"profile": "paper", "method": "dgcc-plus"})
 
 
 def test_too_few_images_for_K_are_refused(project):

@@ -5,6 +5,8 @@ import re
 import pytest
 import torch
 
+from pipeline.data.foliage import Foliage
+from pipeline.data.shots import Shot
 from pipeline.experiments import Experiments
 from pipeline.methods import dgcc
 from pipeline.model_file import load_model
@@ -12,7 +14,8 @@ from pipeline.settings import read_yaml
 from pipeline.sweep.plan import all_entries
 from pipeline.sweep.prepare import prepare
 from pipeline.sweep.run import HISTORY, MODEL
-from pipeline.training import subdomains
+from pipeline.training import learner, subdomains
+from pipeline.training.examples import Examples
 from tests import tiny
 from tests.runs import carry_out
 
@@ -20,11 +23,14 @@ VARIANTS = read_yaml(Experiments, tiny.ROOT / "experiments.yaml").variants
 OURS = {
     "method": "dgcc", "terms": {"density", "rec", "orth"}, "passes": 8, "K": 4, "M": 1024, "N": 256,
     "hard": 2, "divisions": 6, "feature": "z", "clustering": "kmeans",
+    "extras": set(), "batch": 1,
 }  # fmt: skip
 UNDIVIDED = {"divisions": 0, "feature": None, "clustering": None}
 NO_MEMORY = {"M": None, "N": None, "hard": None}
 OTHER = NO_MEMORY | UNDIVIDED | {"passes": 4}
 MAN = OTHER | {"method": "man", "terms": {"instance", "regularisation"}}
+EXTRAS = {"shots", "foliage", "transport", "muon"}
+PLUS = {"extras": EXTRAS, "batch": 2}
 DIFFERENCES = {
     "ours": {},
     "bl": OTHER | {"method": "bl", "terms": {"bayesian"}},
@@ -41,6 +47,13 @@ DIFFERENCES = {
     "no-hrr": {"hard": 0},
     "ssdd": {"divisions": 1, "feature": "image"},
     "random": UNDIVIDED,
+    "ours+": PLUS,
+    "plus-no-shots": PLUS | {"extras": EXTRAS - {"shots"}},
+    "plus-no-foliage": PLUS | {"extras": EXTRAS - {"foliage"}},
+    "plus-squared": PLUS | {"extras": EXTRAS - {"transport"}},
+    "plus-adamw": PLUS | {"extras": EXTRAS - {"muon"}},
+    "plus-short": PLUS | {"batch": 1},
+    "plus-baseline": OTHER | PLUS | {"terms": {"density"}},
     "on-f": {"feature": "f"},
     "on-f-tilde": {"feature": "f_tilde"},
     "on-z-tilde": {"feature": "z_tilde"},
@@ -62,6 +75,7 @@ def promised(variant):
 @pytest.fixture(scope="module")
 def entries(tmp_path_factory, tiny_data):
     schedule = {"shorten.epochs": 6, "shorten.iterations": 1}
+    schedule["profiles.fast.methods.dgcc-plus.train.foliage"] = 0.3  # so that a few crops show it
     project = tiny.project(tmp_path_factory.mktemp("variants"), tiny_data, "fast", schedule)
     found = {entry.variant: entry for entry in reversed(all_entries(project))}
     prepare([entry.job for entry in found.values()], project.settings.compute)
@@ -84,6 +98,9 @@ def test_a_variant_does_what_it_says(entries, variant, monkeypatch):
     features = [
         record_calls(monkeypatch, owner, "feature") for owner in (dgcc.Method, dgcc.Counter)
     ]
+    crops = record_calls(monkeypatch, Examples, "_crop")
+    transport = record_calls(monkeypatch, dgcc, "transport")
+    muon = record_calls(monkeypatch, learner, "muon_step")
     classes = {"kmeans": "KMeans", "gmm": "GaussianMixture", "spectral": "SpectralClustering"}
     fits = {
         name: record_calls(monkeypatch, getattr(subdomains, kind), "fit_predict")
@@ -93,7 +110,16 @@ def test_a_variant_does_what_it_says(entries, variant, monkeypatch):
     counter, last = load_model(run.folder / MODEL), run.read(HISTORY)["epochs"][-1]
     clustering = max(reversed(fits), key=lambda name: len(fits[name]))  # the others use K-means too
     described = features[0] or features[1]
+    kinds = {type(sample) for _, sample, *_ in crops}
+    extras = {
+        "shots": Shot in kinds,
+        "foliage": Foliage in kinds,
+        "transport": transport,
+        "muon": muon,
+    }
     observed = {
+        "extras": {name for name, used in extras.items() if used},
+        "batch": len(crops) / 6 / len(set(last["labels"])),
         "method": type(counter).__module__.rpartition(".")[2],
         "terms": set(last["losses"]),
         "passes": len(passes) / 6,

@@ -69,6 +69,7 @@ def test_clipping_limits_only_an_unusually_large_gradient():
     packed = usual._replace(density=100 * usual.density)
     norms = []
     for learner in (Learner(free), Learner(clipped)):
+        learner._gradients.zero_()
         for k, crops in enumerate([usual, packed]):
             learner._backward(crops, k)
         norms.append(learner._gradients[:2].norm(dim=1).tolist())

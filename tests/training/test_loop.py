@@ -33,7 +33,8 @@ def examples_of(job):
 
 
 @pytest.mark.parametrize(
-    ("profile", "method"), [("fast", "dgcc"), ("paper", "dgcc"), ("paper", "sasnet")]
+    ("profile", "method"),
+    [("fast", "dgcc"), ("fast", "dgcc-plus"), ("paper", "dgcc"), ("paper", "sasnet")],
 )
 def test_a_resumed_run_ends_with_the_same_weights(job_with, monkeypatch, profile, method):
     overrides = {"shorten.epochs": 4, "method": method}
@@ -73,9 +74,9 @@ def test_each_subdomain_s_crops_come_from_the_images_in_the_cluster_file(job_wit
     write_json(job.run.folder / CLUSTERS, division)
     real, drawn = Examples._crop, []
 
-    def spy(examples, index, left, top):
-        drawn.append(examples.train[index].name)
-        return real(examples, index, left, top)
+    def spy(examples, sample, left, top):
+        drawn.append(sample.name)
+        return real(examples, sample, left, top)
 
     monkeypatch.setattr(Examples, "_crop", spy)
     carry_out(job)
@@ -126,6 +127,16 @@ def test_no_target_image_reaches_training_or_selection(job_with, monkeypatch, ru
     assert folders == {("part_A_final", "train_data")} | own_test
     examples = examples_of(job)
     assert not set(examples.train) & set(examples.validation)
+
+
+def test_shots_come_from_the_subdomain_s_own_images_in_the_set_shares(job_with):
+    examples, rng = examples_of(job_with({"method": "dgcc-plus"})), np.random.default_rng(0)
+    pools = [examples._pool(np.array([0, 4]), rng) for _ in range(3000)]
+    kinds = [type(pool[0]).__name__ for pool in pools]
+    shares = [kinds.count(kind) / 3000 for kind in ("Shot", "Foliage", "Sample")]
+    assert shares == pytest.approx([0.6, 0.02, 0.38], rel=0.25)
+    names = {sample.name for pool in pools for sample in pool}
+    assert names == {"foliage", examples.train[0].name, examples.train[4].name}
 
 
 def test_the_checkpoint_with_the_lowest_validation_error_is_kept(job_with):
@@ -183,7 +194,9 @@ def test_only_the_meta_train_view_is_recoloured():
     )
 
 
-@pytest.mark.parametrize("method", ["dgcc", "bl", "dm-count", "sasnet", "man", "dg-man"])
+@pytest.mark.parametrize(
+    "method", ["dgcc", "dgcc-plus", "bl", "dm-count", "sasnet", "man", "dg-man"]
+)
 def test_every_method_overfits_a_few_crops(job_with, method):
     # These images are so small that the usual background would begin inside a head's own cell.
     margins = {f"methods.{name}.options.background": 1 for name in ("bl", "man", "dg-man")}

@@ -1,0 +1,90 @@
+"""`python -m tests.bench.precision`: what rounding does to gradients and counts, on real images.
+
+bfloat16 is forced. A processor without it emulates it slowly, which is why the inputs are small.
+"""
+
+from unittest.mock import patch
+
+import numpy as np
+import torch
+
+from pipeline.counting import CrowdCounter
+from pipeline.data.density import density_map
+from pipeline.model.counter import Crops
+from pipeline.training.learner import Learner
+from pipeline.training.predict import head_map
+from tests import reference
+from tests.bench.workloads import benchmark, paper_counter, training_images
+
+K, LR = 4, 1e-5
+
+
+def centre(values, side):
+    top, left = ((length - side) // 2 for length in values.shape[:2])
+    return values[top : top + side, left : left + side].copy()
+
+
+def crops(sample, side):
+    maps = sample.pixels(sample.size), 1000 * density_map(sample.points, sample.size, 15, 4)
+    return Crops(*(torch.from_numpy(centre(values, side))[None] for values in maps), [], [])
+
+
+def flat(tensors):
+    return torch.cat([tensor.flatten() for tensor in tensors]).double()
+
+
+def error(found, expected):
+    return f"{(found - expected).norm() / expected.norm():.1e}"
+
+
+def gradients(precision, views):
+    """Of a whole iteration, and its meta-test part."""
+    learner = Learner(paper_counter(precision, dropout=0))
+    whole = flat(learner.views(learner.gradient(views, views, LR)[0]))
+    learner._gradients.zero_()
+    for k, view in enumerate(views):
+        learner._backward(view, k)
+    return whole, whole - flat(learner.views(learner._gradients.mean(dim=0)))
+
+
+def float32_gradient(samples):
+    views, counter = [crops(sample, 160) for sample in samples[:K]], paper_counter(dropout=0)
+    plain, learner = reference.PlainDgcc.like(counter), Learner(counter)
+    ours = flat(learner.views(learner.gradient(views, views, LR)[0]))
+    single = flat(reference.meta_gradient(plain, views, views))
+    double = flat(reference.meta_gradient(plain.double(), views, views))
+    print(f"float32 gradient: {error(ours, single)} from the reference's")
+    print(f"  from float64: ours {error(ours, double)}, the reference's {error(single, double)}")
+
+
+def bfloat16_gradient(samples):
+    views = [crops(sample, 48) for sample in samples[:K]]
+    errors = map(error, gradients("bfloat16", views), gradients("float32", views))
+    print("bfloat16 gradient: {} from float32, and its meta-test part {}".format(*errors))
+
+
+def bfloat16_counts(images):
+    counts = []
+    for forced in (False, True):
+        with (
+            patch("pipeline.devices.uses_bfloat16", return_value=forced),
+            patch("pipeline.preprocess.uses_bfloat16", return_value=forced),
+        ):
+            shipped, paper = CrowdCounter(device="cpu"), paper_counter()
+            counts.append([shipped.count(centre(pixels, 392)) for pixels in images])
+            counts.append([head_map(paper, centre(pixels, 160)).sum() for pixels in images])
+    for name, single, half in zip(["shipped", "untrained paper"], counts, counts[2:], strict=False):
+        pairs = ", ".join(f"{a:.2f} to {b:.2f}" for a, b in zip(single, half, strict=True))
+        print(f"bfloat16 counts, {name} model: {pairs}")
+
+
+def main():
+    dense, sparse = (training_images(benchmark(role)) for role in ("sha", "shb"))
+    float32_gradient(dense)
+    bfloat16_gradient(dense)
+    ranked = sorted([*dense, *sparse], key=lambda sample: len(sample.points))
+    bfloat16_counts([s.pixels(s.size) for s in np.take(ranked, [0, 1, -2, -1])])
+
+
+if __name__ == "__main__":
+    main()
