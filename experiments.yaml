@@ -9,7 +9,7 @@ variants:
   sasnet: {method: sasnet}
   man: {method: man}
   dg-man: {method: dg-man}
-  baseline: {model.branches: none, methods.dgcc.gradient: mean}
+  baseline: {model.branches: none, methods.dgcc.gradient: mean, methods.dgcc-plus.gradient: mean}
   mldg: {model.branches: none}
   di-branch: {model.branches: invariant}
   no-rec: {loss.rec: 0}

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from pipeline.experiments import Pair
 from pipeline.reporting.record import SEEDS_FOR_SPREAD, Record
 
-MODELS = {
-    "dinov2-s": "DGCC on frozen DINOv2-S",
-    "vgg16": "DGCC on fine-tuned VGG16",
-    "tiny-vit": "DGCC on an untrained test encoder",
-    "tiny-vgg": "DGCC on an untrained test encoder",
+ENCODERS = {
+    "dinov2-s": "frozen DINOv2-S",
+    "vgg16": "fine-tuned VGG16",
+    "tiny-vit": "an untrained test encoder",
+    "tiny-vgg": "an untrained test encoder",
 }
 GENERATED = (
     "The scenes are generated. These numbers show that the pipeline works, and say nothing about "
@@ -23,7 +23,8 @@ GUIDED = (
 
 
 def model_name(record: Record) -> str:
-    return MODELS[record.settings["profiles"][record.profile]["encoder"]["name"]]
+    encoder = record.settings["profiles"][record.profile]["encoder"]["name"]
+    return f"{record.settings['method'].upper()} on {ENCODERS.get(encoder, encoder)}"
 
 
 def figure_caption(record: Record) -> str:
