@@ -20,7 +20,7 @@ from pipeline.files import write_json
 from tests import tiny
 from tests.bench import workloads
 
-SIDES, ROUNDS, HEADS_PER_SAMPLE = ("baseline", "ours"), 2, 1000
+SIDES, HEADS_PER_SAMPLE = ("baseline", "ours"), 1000
 CPU = torch.device("cpu")
 _work = None
 
@@ -42,7 +42,7 @@ def _time_once():
     return time.perf_counter() - started, peak * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
-def compare(workload, *arguments):
+def compare(workload, *arguments, turns=2):
     """Each side's best seconds, and each side's peak memory."""
     context = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
@@ -53,7 +53,7 @@ def compare(workload, *arguments):
             for side in SIDES
         ]
         rounds = torch.tensor(
-            [[p.submit(_time_once).result() for p in pools] for _ in range(ROUNDS)]
+            [[p.submit(_time_once).result() for p in pools] for _ in range(turns)]
         )
     return rounds[..., 0].amin(dim=0).tolist(), rounds[..., 1].amax(dim=0).tolist()
 
@@ -97,7 +97,7 @@ def main():
     else:
         skip("train_step", "this CPU has no bfloat16")
     add("train_memory", "GB", *memory)
-    add("inference", "s", *compare(workloads.inference)[0])
+    add("inference", "s", *compare(workloads.inference, turns=5)[0])
     if workloads.benchmark("sha"):
         sampled, ours = compare(workloads.density, HEADS_PER_SAMPLE)[0]
         add("density", "s", sampled * HEADS_PER_SAMPLE, ours)

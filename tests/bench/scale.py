@@ -15,7 +15,6 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from PIL import Image
 from scipy.io import savemat
 
 from pipeline.data.features import FeatureCache, thumbnails, whole_images
@@ -24,16 +23,18 @@ from pipeline.project import Project
 from tests import tiny
 from tests.bench.workloads import settings_with
 
-SIZE, HEADS = (2900, 2000), 815
+SIZE, HEADS, SCENES = (2900, 2000), 815, 8
 
 
 def generate(root, train, test):
-    rng, photo = np.random.default_rng(0), io.BytesIO()
-    draw_scene(DOMAINS["qnrf"], rng)[0].resize(SIZE, Image.Resampling.BILINEAR).save(photo, "JPEG")
+    rng, photos = np.random.default_rng(0), [io.BytesIO() for _ in range(SCENES)]
+    for photo in photos:
+        draw_scene(DOMAINS["qnrf"], rng)[0].resize(SIZE).save(photo, "JPEG")
     for split, count in {"Train": train, "Test": test}.items():
         (folder := root / "UCF-QNRF_ECCV18" / split).mkdir(parents=True, exist_ok=True)
         for i in range(count):  # trailing bytes make each file another image
-            (folder / f"img_{i:04}.jpg").write_bytes(photo.getvalue() + f"{split}{i}".encode())
+            content = photos[i % SCENES].getvalue() + f"{split}{i}".encode()
+            (folder / f"img_{i:04}.jpg").write_bytes(content)
             savemat(folder / f"img_{i:04}_ann.mat", {"annPoints": rng.uniform(0, SIZE, (HEADS, 2))})
 
 
@@ -55,7 +56,8 @@ def link_features(project):
     cache = FeatureCache(project.store, settings.active.encoder)
     views = whole_images(dataset.splits.values())
     for sample, size in cache.missing(views + thumbnails([dataset.train], settings.dsdd.thumbnail)):
-        cache.path(sample, size).hardlink_to(cache.path(dataset.train.samples[0], size))
+        same = dataset.train.samples[int(sample.path.stem[4:]) % SCENES]
+        cache.path(sample, size).hardlink_to(cache.path(same, size))
 
 
 def main(folder):
@@ -63,7 +65,7 @@ def main(folder):
     settings = settings_with({"profile": "fast", "data.root": root, "shorten.epochs": 2})
     tiny.write_project(folder)
     tiny.write_params(folder, settings)
-    for train, test in [(2, 2), (8, 4), (120, 33), (1201, 334)]:
+    for train, test in [(2, 2), (SCENES, 4), (120, 33), (1201, 334)]:
         generate(root, train, test)
         run(folder, "density", train + test)
         if train < 100:
