@@ -12,7 +12,7 @@ EXPERIMENTS = read_yaml(Experiments, tiny.ROOT / "experiments.yaml")
 @pytest.mark.parametrize("profile", ["demo", "fast", "paper"])
 def test_every_row_is_valid_in_every_shipped_profile(profile):
     settings = read_yaml(Settings, tiny.ROOT / "params.yaml").overridden({"profile": profile}, "")
-    EXPERIMENTS.check_against(settings)
+    EXPERIMENTS.within(settings).check_against(settings)
     check_options(settings)
     assert settings.active.train.epochs >= {"demo": 6, "fast": 15, "paper": 150}[profile]
 
@@ -39,7 +39,7 @@ def test_every_row_is_valid_in_every_shipped_profile(profile):
 def test_a_bad_setting_is_refused_by_name(name, value, message):
     with pytest.raises(UserError, match=message):
         settings = tiny.settings("fast", {name: value})
-        EXPERIMENTS.check_against(settings)
+        EXPERIMENTS.within(settings).check_against(settings)
         check_options(settings)
 
 

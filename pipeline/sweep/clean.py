@@ -16,7 +16,10 @@ def unreferenced(project: Project, features: bool) -> list[Path]:
     kept: set[Path] = set()
     for profile in project.settings.profiles:
         own = {} if profile == "demo" else project.settings.data.own
-        settings = project.settings.overridden({"profile": profile, "data.own": own}, "params.yaml")
+        overrides = {"profile": profile, "data.own": own}
+        if project.settings.methods[project.settings.method].profile not in (None, profile):
+            overrides["method"] = "dgcc"
+        settings = project.settings.overridden(overrides, "params.yaml")
         other = Project(settings, project.store, project.folder)
         if (other.outputs / "catalog.json").exists():
             for run in (entry.run for entry in all_entries(other)):

@@ -111,3 +111,8 @@ def test_cleaning_removes_only_what_nothing_refers_to(project):
     stale = carry_out(first_job(with_settings(project, {"loss.rec": 0.5})))
     assert unreferenced(project, features=True) == [stale.folder]
     assert remove(stale.folder) and not stale.folder.exists() and kept.folder.exists()
+
+
+def test_cleaning_works_with_a_method_of_one_profile(project):
+    plus = with_settings(project, {"method": "dgcc-plus"})
+    assert carry_out(first_job(plus)).folder not in unreferenced(plus, features=False)
