@@ -16,7 +16,7 @@ def unreferenced(project: Project, features: bool) -> list[Path]:
     kept: set[Path] = set()
     for profile in project.settings.profiles:
         own = {} if profile == "demo" else project.settings.data.own
-        overrides = {"profile": profile, "data.own": own}
+        overrides: dict[str, object] = {"profile": profile, "data.own": own}
         if project.settings.methods[project.settings.method].profile not in (None, profile):
             overrides["method"] = "dgcc"
         settings = project.settings.overridden(overrides, "params.yaml")
