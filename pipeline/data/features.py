@@ -4,7 +4,6 @@ It holds a frozen encoder's int8 features, or decoded pixels where the encoder i
 """
 
 import math
-import mmap
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,6 +14,8 @@ from pipeline.data.samples import Sample, Split
 from pipeline.files import digest
 from pipeline.recipe import Encoder
 from pipeline.store import code_digest
+
+HEADER = 128  # bytes before the values of a three-dimensional .npy file
 
 View = tuple[Sample, Size]  # an image at one size
 
@@ -38,17 +39,28 @@ class FeatureCache:
         return self.folder / f"{sample.content}-{size[0]}x{size[1]}.npy"
 
     def load(self, sample: Sample, size: Size | None = None) -> np.ndarray:
-        """[h, w, channels], memory-mapped."""
-        size = size or sample.size
-        with self.path(sample, size).open("rb") as file:
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-        # The values end the file. Parsing its header would take longer than reading a crop.
-        values = np.frombuffer(mapped, np.int8 if self.encoder.frozen else np.uint8)
-        return values[-self.bytes_for(size) :].reshape(self._shape(size))
+        """[h, w, channels]."""
+        return np.load(self.path(sample, size or sample.size))
+
+    def crop(self, sample: Sample, left: int, top: int, side: int) -> np.ndarray:
+        """At most [side, side, channels], read row by row, which is quicker than mapping."""
+        rows, columns, channels = self._shape(sample.size)
+        shape = min(side, rows - top), min(side, columns - left), channels
+        cells = np.empty(shape, np.int8 if self.encoder.frozen else np.uint8)
+        with self.path(sample, sample.size).open("rb", buffering=0) as file:
+            for y, row in enumerate(cells, top):
+                file.seek(HEADER + (y * columns + left) * channels)
+                file.readinto(row.data)
+        return cells
 
     def missing(self, views: Iterable[View]) -> list[View]:
+        """A file that was cut short, as by an interrupted copy, counts as missing."""
         by_path = {self.path(*view): view for view in views}
-        return [view for path, view in by_path.items() if not path.exists()]
+        return [
+            (sample, size)
+            for path, (sample, size) in by_path.items()
+            if not path.exists() or path.stat().st_size != HEADER + self.bytes_for(size)
+        ]
 
     def bytes_for(self, size: Size) -> int:
         return math.prod(self._shape(size))

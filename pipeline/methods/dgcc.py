@@ -41,6 +41,8 @@ class Projection(nn.Linear):
 
 
 class Method(Counter):
+    fixed_shapes = True
+
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
         encoder, network, model = recipe.encoder, recipe.network, recipe.model
@@ -68,8 +70,9 @@ class Method(Counter):
         if self.branches == "none":
             return self._density(self.estimator(parts), parts, x) * self.heads_per_unit
         values = self.dicm @ self.estimator.weight[0]  # [M]
+        keys = self.dicm.T * self.logit_scale  # [C, M]
         blocks = self._unit(self.di_unit, parts).split(math.ceil(READ_BLOCK / len(values)), dim=1)
-        scores = torch.cat([self.read(f, self.dicm, values) for f in blocks], dim=1)
+        scores = torch.cat([(f @ keys).softmax(dim=2) @ values for f in blocks], dim=1)
         return self._density(scores, parts, x) * self.heads_per_unit
 
     def losses(self, crops: Crops, subdomain: int) -> dict[str, Tensor]:
@@ -102,10 +105,11 @@ class Method(Counter):
                 )
         return {name: term / len(errors) for name, term in terms.items()}
 
-    def read(self, queries: Tensor, memory: Tensor, values: Tensor | None = None) -> Tensor:
+    def read(self, queries: Tensor, memory: Tensor) -> Tensor:
         """Eq. 1: re-encode each query as a softmax mixture of the memory's vectors."""
-        weights = ((queries * self.logit_scale) @ memory.mT).softmax(dim=-1)
-        return weights @ (memory if values is None else values)
+        rows, memory = queries.reshape(1, 1, -1, memory.shape[1]).contiguous(), memory[None, None]
+        mixed = F.scaled_dot_product_attention(rows, memory, memory, scale=self.logit_scale)
+        return mixed.view(queries.shape)
 
     def feature(self, x: Tensor, name: Feature = "image", subdomain: int | None = None) -> Tensor:
         """Without a sub-domain, z̃ is the mean over all K sets."""

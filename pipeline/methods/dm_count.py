@@ -1,6 +1,7 @@
 """DM-Count (Wang, Liu, Samaras and Hoai, NeurIPS 2020)."""
 
 import math
+import os
 
 import torch
 from torch import Tensor
@@ -10,6 +11,9 @@ from pipeline.model.regressor import Regressor, squared_distances
 from pipeline.recipe import Count, Positive, Section, Weight
 
 TINY = 1e-16  # the least that Sinkhorn's kernel and masses may be
+
+# POT would start every array library that is installed, and JAX then takes most of a GPU's memory.
+os.environ.update({f"POT_BACKEND_DISABLE_{name}": "1" for name in ("JAX", "TENSORFLOW", "CUPY")})
 
 
 class DmCountOptions(Section):

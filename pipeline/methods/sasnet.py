@@ -76,6 +76,7 @@ class Branches(nn.Module):
 
 class Method(Counter):
     Options = SasnetOptions
+    fixed_shapes = True
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)

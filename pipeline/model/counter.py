@@ -25,12 +25,17 @@ class Crops(NamedTuple):
     short_sides: list[int]  # of the images that the crops come from, in pixels
 
     def to(self, device: torch.device) -> "Crops":
-        inputs, density, *points = (t.to(device) for t in (self.inputs, self.density, *self.points))
+        """From pinned memory, a copy need not wait for the GPU's earlier work."""
+        inputs, density, *points = (
+            t.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else t.to(device)
+            for t in (self.inputs, self.density, *self.points)
+        )
         return Crops(inputs, density, points, self.short_sides)
 
 
 class Counter(nn.Module, ABC):
     Options: ClassVar[type[Section]] = Section  # the schema of `methods.<name>.options`
+    fixed_shapes = False  # whether `losses` reads no points and runs the same kernels every time
     backbone: Backbone
     reduction = 1  # input cells along one side of an output cell
 

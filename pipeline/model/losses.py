@@ -69,11 +69,12 @@ def transport(heads: Tensor, truth: Tensor) -> Tensor:
         # On a grid the kernel separates into rows and columns. Its floor keeps float32 in range.
         cells = torch.arange(heads.shape[1], dtype=heads.dtype, device=heads.device)
         kernel = (-(cells[:, None] - cells).square() / BLUR).clamp(min=-18).exp()
+        kernel = kernel.expand_as(heads)
         share, true_share = heads / (count + 1e-9) + 1e-12, truth / (true_count + 1e-9)
         u = true_share
         for _ in range(ROUNDS):
-            v = share / (kernel @ u @ kernel).clamp_(min=1e-30)
-            u = true_share / (kernel @ v @ kernel)
+            v = share / kernel.bmm(u).bmm(kernel).clamp_(min=1e-30)
+            u = true_share / kernel.bmm(v).bmm(kernel)
         potential = BLUR * v.log()
         potential -= (share * potential).sum(dim=(1, 2), keepdim=True)
         gradient = torch.where(true_count > 0.5, potential / (count + 1e-4), 0)

@@ -4,6 +4,7 @@ Parameter names follow timm's checkpoint, and a test holds the output against ti
 Importing timm itself would add more than two seconds to every `dgcc count`.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -19,10 +20,16 @@ HEAD_WIDTH = 64
 PRETRAINED_GRID = 37
 
 
+@functools.cache
+def _imagenet_mean_and_std(device: torch.device) -> Tensor:
+    """Kept on the device, since a CUDA graph cannot copy from the host."""
+    statistics = [[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]
+    return torch.tensor(statistics, device=device).view(2, 3, 1, 1)
+
+
 def normalise(pixels: Tensor, multiple: int) -> Tensor:
     """ImageNet-normalise uint8 [B, 3, H, W], and pad with the mean colour to a size multiple."""
-    mean = torch.tensor([0.485, 0.456, 0.406], device=pixels.device).view(3, 1, 1)
-    std = torch.tensor([0.229, 0.224, 0.225], device=pixels.device).view(3, 1, 1)
+    mean, std = _imagenet_mean_and_std(pixels.device)
     height, width = pixels.shape[-2:]
     return F.pad((pixels / 255 - mean) / std, (0, -width % multiple, 0, -height % multiple))
 

@@ -76,8 +76,8 @@ class Examples:
     def _place(self, pool: Sequence[Sample], rng: np.random.Generator) -> Place:
         """Over a random head, on the emptiest of a few places, or anywhere."""
         settings, chance = self.recipe.train, rng.random()
-        counts = np.array([len(sample.points) for sample in pool])
-        if chance < settings.over_heads and counts.any():
+        if chance < settings.over_heads and any(len(sample.points) for sample in pool):
+            counts = np.array([len(sample.points) for sample in pool])
             sample = pool[rng.choice(len(pool), p=counts / counts.sum())]
             head = rng.choice(sample.points) // self._stride
             left, top = (head - rng.integers(self._side, size=2)).clip(0, self._room(sample))
@@ -100,7 +100,8 @@ class Examples:
         """An image smaller than the crop is padded with emptiness."""
         side, frozen = self._side, self.recipe.encoder.frozen
         window = np.s_[top : top + side, left : left + side]
-        inputs = _padded(self.cache.load(sample)[window], side, 0 if frozen else MEAN_COLOUR)
+        cells = self.cache.crop(sample, left, top, side)
+        inputs = _padded(cells, side, 0 if frozen else MEAN_COLOUR)
         density = self._pooled_density(sample) if frozen else self._density(sample)
         return inputs, _padded(density[window], side, 0), self._heads(sample, left, top)
 

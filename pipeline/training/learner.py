@@ -1,6 +1,6 @@
 """One iteration: the sub-domains' gradients, the rule that joins them, and Adam's step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import torch
 from torch import Tensor
@@ -27,8 +27,8 @@ class Learner:
         self.counter, self.settings = counter, counter.recipe.train
         self.parameters = list(counter.parameters())
         self.theta = self.parameters[0].new_empty(sum(p.numel() for p in self.parameters))
-        for parameter, view in zip(self.parameters, self.views(self.theta), strict=True):
-            parameter.data = view.copy_(parameter.data)
+        torch._foreach_copy_(self.views(self.theta), [p.data for p in self.parameters])
+        self._bind(self.theta)
         self.weights = {"theta": self.theta} | dict(counter.named_buffers())
         self.moments = {
             "mean": torch.zeros_like(self.theta),
@@ -41,6 +41,7 @@ class Learner:
         self._gradients = self.theta.new_empty(counter.recipe.K, len(self.theta))
         self._spare = torch.empty_like(self.theta)
         self._gradient_views = [self.views(row) for row in self._gradients]
+        self._matrices = hidden_matrices(counter)
 
     def views(self, vector: Tensor) -> list[Tensor]:
         """`vector`, cut into tensors shaped and laid out like the parameters."""
@@ -66,39 +67,51 @@ class Learner:
         return terms
 
     def gradient(
-        self, train: Sequence[Crops], test: Sequence[Crops], inner_lr: float
+        self, train: Sequence[Crops], test: Sequence[Crops], inner_lr: float | Tensor
     ) -> tuple[Tensor, Terms]:
         """The gradient and the mean loss terms, given both views of each of the K sub-domains."""
         self._gradients.zero_()
-        each = [self._backward(crops, k) for k, crops in enumerate(train)]
-        terms = {name: torch.stack([t[name] for t in each]).mean().detach() for name in each[0]}
+        each = self._passes(train)
+        terms = {name: torch.stack([t[name] for t in each]).mean() for name in each[0]}
         match self.counter.recipe.method.gradient:
             case "meta":
-                self._take_turns(test, inner_lr)
+                self._passes(self._turns(test, inner_lr))
             case "agree":
                 return agreeing_sum(self._gradients), terms
         return torch.mean(self._gradients, dim=0, out=self._spare), terms
 
+    def _bind(self, vector: Tensor) -> None:
+        """Make the counter read its weights from `vector`."""
+        for parameter, view in zip(self.parameters, self.views(vector), strict=True):
+            parameter.data = view
+
     def _step_matrices(self, gradient: Tensor, lr: float) -> None:
         """Muon moves the matrices. Their gradient is then cleared, so Adam moves only the rest."""
-        matrices, momenta = hidden_matrices(self.counter), self.views(self.moments["momentum"])
+        momenta = self.views(self.moments["momentum"])
         for weight, g, momentum in zip(self.parameters, self.views(gradient), momenta, strict=True):
-            if weight in matrices:
+            if weight in self._matrices:
                 muon_step(weight.data, g, momentum, lr, self.settings.weight_decay)
                 g.zero_()
 
-    def _take_turns(self, test: Sequence[Crops], inner_lr: float) -> None:
-        """Eq. 5, in place: from the K gradients at θ to each turn's meta-train plus meta-test."""
-        total = torch.sum(self._gradients, dim=0, out=self._spare)
-        torch.sub(total, self._gradients, out=self._gradients).div_(len(test) - 1)
+    def _turns(self, test: Sequence[Crops], inner_lr: float | Tensor) -> Iterator[Crops]:
+        """Eq. 5, in place: each turn's crops, yielded while θ holds that turn's inner step.
+
+        Row k becomes the mean of the other rows, the meta-train gradient, and its pass adds to it.
+        """
+        share = 1 / (len(test) - 1)
+        total = torch.sum(self._gradients, dim=0, out=self._spare).mul_(share)
+        torch.sub(total, self._gradients, alpha=share, out=self._gradients)
         theta = self._spare.copy_(self.theta)
         decay = self.settings.weight_decay if self.settings.optimizer == "adam" else 0
-        for k, meta_train in enumerate(self._gradients):
+        for crops, meta_train in zip(test, self._gradients, strict=True):
             g = torch.add(meta_train, theta, alpha=decay, out=self.theta)
             # The first step of a fresh Adam.
-            torch.addcdiv(theta, g, g.abs().add_(EPSILON), value=-inner_lr, out=self.theta)
-            self._backward(test[k], k)
+            torch.addcdiv(theta, g, g.abs().add_(EPSILON).div_(-inner_lr), out=self.theta)
+            yield crops
         self.theta.copy_(theta)
+
+    def _passes(self, batches: Iterable[Crops]) -> list[Terms]:
+        return [self._backward(crops, k) for k, crops in enumerate(batches)]
 
     def _backward(self, crops: Crops, k: int) -> Terms:
         """Adds the gradient to row k."""
@@ -108,7 +121,7 @@ class Learner:
         if self.settings.clip:
             self._clip(gradients)
         torch._foreach_add_(self._gradient_views[k], gradients)
-        return terms
+        return {name: term.detach() for name, term in terms.items()}
 
     def _clip(self, gradients: list[Tensor]) -> None:
         """To the running mean norm, so that a few packed crops do not drown the sparse ones."""

@@ -15,6 +15,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
+from pipeline.cuda_graph import learner_for
 from pipeline.errors import TrainingFailure
 from pipeline.files import atomic
 from pipeline.methods import build_counter
@@ -63,7 +64,7 @@ def train(
     report: Callable[[float], None] = lambda done: None,
 ) -> History:
     """Train from `checkpoint` if it exists, and leave the chosen weights in `counter`."""
-    recipe, learner, history = counter.recipe, Learner(counter), History()
+    recipe, learner, history = counter.recipe, learner_for(counter), History()
     best = {name: weights.clone() for name, weights in learner.weights.items()}
     state = learner.weights | learner.moments | {f"best.{name}": best[name] for name in best}
     if checkpoint.exists():
@@ -108,8 +109,9 @@ def train_one_epoch(
     learner.counter.train()
     for iteration in range(epoch * iterations, (epoch + 1) * iterations):
         report(iteration / steps)
-        test = [flipped_at_random(examples.draw(g, rng).to(device), settings) for g in groups]
-        views = [meta_train_view(crops, settings) for crops in test]
+        drawn = [flipped_at_random(examples.draw(group, rng), settings) for group in groups]
+        views = [meta_train_view(crops, settings).to(device) for crops in drawn]
+        test = [crops.to(device) for crops in drawn]
         pace = _cosine(iteration, steps) if settings.schedule == "cosine" else 1
         for term, value in learner.step(views, test, pace).items():
             sums[term] += value

@@ -3,6 +3,7 @@
 Each side has a process of its own. They take turns, and each keeps its best time.
 """
 
+import argparse
 import multiprocessing
 import os
 import platform
@@ -21,7 +22,7 @@ from tests import tiny
 from tests.bench import workloads
 
 SIDES, HEADS_PER_SAMPLE = ("baseline", "ours"), 1000
-CPU = torch.device("cpu")
+CPU, GPU = torch.device("cpu"), torch.device("cuda")
 _work = None
 
 
@@ -63,51 +64,62 @@ def gigaflops(dtype):
     return round(2 * 2048**3 / min(timeit.repeat(lambda: a @ a, number=1, repeat=10)) / 1e9)
 
 
-def main():
-    has_bfloat16, has_cuda = uses_bfloat16(CPU), torch.cuda.is_available()
-    hardware = {
-        "cpu": torch.cpu.get_capabilities().get("cpu_name", platform.processor()),
-        "cores": core_count(),
-        "float32_gflops": gigaflops(torch.float32),
-        "bfloat16_gflops": gigaflops(torch.bfloat16) if has_bfloat16 else None,
-        "gpu": torch.cuda.get_device_name() if has_cuda else None,
-        "torch": torch.__version__,
-    }
-    report = {"hardware": hardware | {"not_measured": {}}}
-
-    def add(name, unit, baseline, ours):
-        ratio = round(baseline / ours, 2)
-        report[name] = {
-            "baseline": round(baseline, 3),
-            "ours": round(ours, 3),
-            "ratio": ratio,
-            "unit": unit,
+class Report(dict):
+    def __init__(self):
+        hardware = {
+            "cpu": torch.cpu.get_capabilities().get("cpu_name", platform.processor()),
+            "cores": core_count(),
+            "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
+            "torch": torch.__version__,
         }
-        print(name, report[name], flush=True)
+        super().__init__(hardware=hardware | {"not_measured": {}})
 
-    def skip(name, reason):
-        report["hardware"]["not_measured"][name] = reason
+    def add(self, name, unit, baseline, ours):
+        figures = {"baseline": round(baseline, 4), "ours": round(ours, 4)}
+        self[name] = figures | {"ratio": round(baseline / ours, 2), "unit": unit}
+        print(name, self[name], flush=True)
+
+    def skip(self, name, reason):
+        self["hardware"]["not_measured"][name] = reason
         print(f"{name}: not measured, since {reason}", flush=True)
 
+
+def measure_cpu(report):
+    has_bfloat16 = uses_bfloat16(CPU)
+    report["hardware"]["float32_gflops"] = gigaflops(torch.float32)
+    report["hardware"]["bfloat16_gflops"] = gigaflops(torch.bfloat16) if has_bfloat16 else None
     seconds, memory = compare(workloads.train_step, "float32", CPU)
-    add("train_step_fp32", "s", *seconds)
+    report.add("train_step_fp32", "s", *seconds)
     if has_bfloat16:
         seconds, memory = compare(workloads.train_step, "bfloat16", CPU)
-        add("train_step", "s", *seconds)
+        report.add("train_step", "s", *seconds)
     else:
-        skip("train_step", "this CPU has no bfloat16")
-    add("train_memory", "GB", *memory)
-    add("inference", "s", *compare(workloads.inference, turns=5)[0])
+        report.skip("train_step", "this CPU has no bfloat16")
+    report.add("train_memory", "GB", *memory)
+    report.add("inference", "s", *compare(workloads.inference, CPU, turns=5)[0])
     if workloads.benchmark("sha"):
         sampled, ours = compare(workloads.density, HEADS_PER_SAMPLE)[0]
-        add("density", "s", sampled * HEADS_PER_SAMPLE, ours)
+        report.add("density", "s", sampled * HEADS_PER_SAMPLE, ours)
     else:
-        skip("density", "ShanghaiTech is neither in data/raw nor in $DGCC_DATA")
-    if has_cuda:
-        add("train_step_cuda", "s", *compare(workloads.train_step, "auto", torch.device("cuda"))[0])
-    else:
-        skip("train_step_cuda", "there is no GPU")
-    write_json(tiny.ROOT / "reports/benchmarks.json", report)
+        report.skip("density", "ShanghaiTech is neither in data/raw nor in $DGCC_DATA")
+
+
+def measure_gpu(report):
+    if not torch.cuda.is_available():
+        return report.skip("train_step_cuda", "there is no GPU")
+    for name, precision in {"train_step_cuda": "auto", "train_step_cuda_fp32": "float32"}.items():
+        report.add(name, "s", *compare(workloads.train_step, precision, GPU, turns=10)[0])
+    report.add("inference_cuda", "s", *compare(workloads.inference, GPU, turns=10)[0])
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--gpu", action="store_true", help="the GPU alone, to benchmarks-gpu.json")
+    report, gpu_only = Report(), parser.parse_args().gpu
+    if not gpu_only:
+        measure_cpu(report)
+    measure_gpu(report)
+    write_json(tiny.ROOT / f"reports/benchmarks{'-gpu' * gpu_only}.json", report)
 
 
 if __name__ == "__main__":

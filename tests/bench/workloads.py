@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from pipeline.cuda_graph import learner_for
 from pipeline.data.benchmarks import find_benchmarks
 from pipeline.data.density import density_map
 from pipeline.data.folder import read_folder
@@ -15,7 +16,6 @@ from pipeline.devices import tune
 from pipeline.methods import build_counter
 from pipeline.pretrained import load_pretrained
 from pipeline.settings import Settings, read_yaml
-from pipeline.training.learner import Learner
 from pipeline.training.predict import head_map
 from tests import reference, tiny
 
@@ -40,20 +40,20 @@ def train_step(side, precision, device):
     crops = [tiny.crops(counter.recipe, seed).to(device) for seed in range(8)]
     if side == "ours":
         tune(None)
-        learner = Learner(counter.to(device))
+        learner = learner_for(counter.to(device))
         return lambda: learner.step(crops[:4], crops[4:])
     plain = reference.PlainDgcc.like(counter).to(device)
     optimizer = torch.optim.Adam(plain.parameters(), lr=1e-5, weight_decay=1e-4)
     return lambda: reference.iteration(plain, optimizer, crops[:4], crops[4:])
 
 
-def inference(side):
-    counter = paper_counter()
+def inference(side, device):
+    counter = paper_counter().to(device)
     pixels = np.random.default_rng(0).integers(0, 255, (768, 1024, 3), np.uint8)
     if side == "ours":
         return lambda: head_map(counter, pixels).sum()
-    plain = reference.PlainDgcc.like(counter).eval()
-    return torch.no_grad()(lambda: plain.count(torch.from_numpy(pixels)[None]))
+    plain = reference.PlainDgcc.like(counter).to(device).eval()
+    return torch.no_grad()(lambda: plain.count(torch.from_numpy(pixels).to(device)[None]))
 
 
 def benchmark(role):

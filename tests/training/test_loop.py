@@ -119,8 +119,8 @@ def test_images_are_divided_every_E_epochs(job_with, monkeypatch, E, divisions):
 
 @pytest.mark.parametrize("rule", ["validation", "source_test"])
 def test_no_target_image_reaches_training_or_selection(job_with, monkeypatch, rule):
-    job, real, read = job_with({"selection.rule": rule}), FeatureCache.load, set()
-    monkeypatch.setattr(FeatureCache, "load", lambda c, s, *a: read.add(s.path) or real(c, s, *a))
+    job, real, read = job_with({"selection.rule": rule}), FeatureCache.path, set()
+    monkeypatch.setattr(FeatureCache, "path", lambda c, s, *a: read.add(s.path) or real(c, s, *a))
     carry_out(job, targets=())
     folders = {path.parts[-4:-2] for path in read}
     own_test = {("part_A_final", "test_data")} if rule == "source_test" else set()
