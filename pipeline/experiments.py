@@ -69,9 +69,7 @@ class Experiments(Section):
                 raise ValueError(f"{claim.leads} is not among the tables")
         if unknown := named - set(self.variants):
             raise ValueError(f"{min(unknown)} is not among the variants")
-        if taken := [
-            name for name in self.tables if name.lower() in ("readme", "claims", "scores")
-        ]:
+        if taken := [name for name in self.tables if name.lower() in ("readme", "claims")]:
             raise ValueError(f"tables.{taken[0]}: that name belongs to another report")
         for name, overrides in self.variants.items():
             if shared := [key for key in overrides if key.split(".")[0] in SHARED]:

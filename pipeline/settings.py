@@ -150,9 +150,10 @@ class Settings(Section):
     def targets(self) -> list[str]:
         return [*BENCHMARKS, *self.data.own]
 
-    def offers(self, method: str) -> bool:
-        """False for a method that belongs to another profile."""
-        return method not in self.methods or self.methods[method].profile in (None, self.profile)
+    def offers(self, method: str, profile: ProfileName | None = None) -> bool:
+        """False for a method that belongs to another profile; by default, than the active one."""
+        own = self.methods[method].profile if method in self.methods else None
+        return own in (None, profile or self.profile)
 
     def recipe(self, source: str, seed: int) -> Recipe:
         profile, method, by_source = self.active, self.methods[self.method], self.dsdd.K_by_source

@@ -56,7 +56,7 @@ def read_folder(path: Path) -> Folder:
     index = ImageIndex(images)
     annotations = _read_annotations(path, files, index)
     folder = Folder(path, annotations[0][1].format)
-    listed = _listed_splits(path, files, index, folder.problems)
+    listed = _listed_splits(files, index, folder.problems)
     labelled: Labelled = {}
     split_of: dict[Path, str | None] = {}
     for file, annotation in annotations:
@@ -117,9 +117,7 @@ def _read_annotations(
     )
 
 
-def _listed_splits(
-    path: Path, files: list[Path], index: ImageIndex, problems: list[str]
-) -> dict[Path, str]:
+def _listed_splits(files: list[Path], index: ImageIndex, problems: list[str]) -> dict[Path, str]:
     """NWPU-Crowd's train.txt, val.txt and test.txt: each line starts with an image's name."""
     listed: dict[Path, str] = {}
     for file in files:

@@ -47,38 +47,24 @@ def difference(results: Results, variant: str, reference: str, pair: Pair) -> Es
 
 def table_cells(results: Results, name: str, table: Table) -> dict[str, dict[Pair, Cell]]:
     """By row label, then pair. Generated scenes get no published figure."""
-    is_generated = results.record.is_generated
     return {
-        label: {
-            pair: _cell(
-                results,
-                table,
-                variant,
-                pair,
-                None if is_generated else published(name, label, pair),
-            )
-            for pair in table.columns
-        }
+        label: {pair: _cell(results, name, table, label, pair) for pair in table.columns}
         for label, variant in table.rows.items()
-        if variant or not is_generated
+        if variant or not results.record.is_generated
     }
 
 
-def _cell(
-    results: Results, table: Table, variant: str | None, pair: Pair, printed: Published | None
-) -> Cell:
+def _cell(results: Results, name: str, table: Table, label: str, pair: Pair) -> Cell:
+    record, variant = results.record, table.rows[label]
+    printed = None if record.is_generated else published(name, label, pair)
     if variant is None:
         return Cell({}, "", None, printed)
-    record, errors = results.record, results.errors(variant, pair)
-    runs = record.runs_of(variant, pair[0])
+    errors, runs = results.errors(variant, pair), record.runs_of(variant, pair[0])
     if errors is not None:
         scores = {metric: score(errors, metric) for metric in table.metrics}
-        differs = {r.run for r in runs} != {r.run for r in record.runs_of(table.reference, pair[0])}
-        change = (
-            difference(results, variant, table.reference, pair)
-            if table.ablation and differs
-            else None
-        )
+        references = {run.run for run in record.runs_of(table.reference, pair[0])}
+        is_compared = table.ablation and {run.run for run in runs} != references
+        change = difference(results, variant, table.reference, pair) if is_compared else None
         return Cell(scores, "", change, printed)
     gap = "not run"
     if absent := record.absent(pair):

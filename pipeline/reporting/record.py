@@ -61,7 +61,7 @@ class Record(Section):
     @property
     def row_seeds(self) -> list[int]:
         """Those that every variant has."""
-        return self.seeds_of("")
+        return self.seeds[: self.settings["sweep"]["row_seeds"]]
 
     def seeds_of(self, variant: str) -> list[int]:
         return seeds_of(variant, self.seeds, self.settings["sweep"]["row_seeds"])
@@ -81,9 +81,8 @@ class Record(Section):
 
     def heading(self, pair: Pair) -> str:
         source, target = pair
-        on_val = (target == "nwpu" and not self.is_generated) or self.datasets[
-            target
-        ].scored_on == "val"
+        is_nwpu = target == "nwpu" and not self.is_generated  # known even where it is absent
+        on_val = is_nwpu or self.datasets[target].scored_on == "val"
         return f"{self.title(source)} → {self.title(target)}{' val' if on_val else ''}"
 
     def absent(self, pair: Pair) -> list[str]:

@@ -14,12 +14,12 @@ from pipeline.sweep.plan import all_entries
 def unreferenced(project: Project, features: bool) -> list[Path]:
     """What no profile uses, given the datasets that each profile last saw."""
     kept: set[Path] = set()
-    for profile in project.settings.profiles:
-        own = {} if profile == "demo" else project.settings.data.own
-        overrides: dict[str, object] = {"profile": profile, "data.own": own}
-        if project.settings.methods[project.settings.method].profile not in (None, profile):
-            overrides["method"] = "dgcc"
-        settings = project.settings.overridden(overrides, "params.yaml")
+    present = project.settings
+    for profile in present.profiles:
+        own = {} if profile == "demo" else present.data.own
+        method = next(m for m in (present.method, *present.methods) if present.offers(m, profile))
+        overrides = {"profile": profile, "data.own": own, "method": method}
+        settings = present.overridden(overrides, "params.yaml")
         other = Project(settings, project.store, project.folder)
         if (other.outputs / "catalog.json").exists():
             for run in (entry.run for entry in all_entries(other)):
