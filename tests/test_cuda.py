@@ -67,6 +67,6 @@ def test_a_run_on_the_gpu_counts_as_its_model_does_on_the_cpu(tmp_path, tiny_dat
     job = first_job(project)
     launch([job], project.settings, "test")
     run, split = job.run, job.targets[0]
-    assert len(run.read(HISTORY)["epochs"]) == 2
+    assert run.read(HISTORY)["device"] == torch.cuda.get_device_name()
     on_cpu = predict(load_model(run.folder / MODEL), run.cache, split.samples)
     np.testing.assert_allclose(run.read(run.counts_file(split)), on_cpu, rtol=0.05, atol=0.05)

@@ -59,7 +59,20 @@ def caption(record: Record, pairs: Iterable[Pair]) -> str:
         *([f"The schedule is shortened ({', '.join(shortened)})."] if shortened else []),
         f"Checkpoints are chosen on {rule}.",
         f"{over}{spread}.",
+        *_gpus(record),
     ])  # fmt: skip
+
+
+def _gpus(record: Record) -> list[str]:
+    runs = {run.run: run for run in record.runs}.values()
+    if not (on_gpu := [run for run in runs if run.device != "cpu"]):
+        return []
+    names = ", ".join(sorted({run.device for run in on_gpu}))
+    if len(on_gpu) == len(runs):
+        return [f"Trained on a GPU ({names})."]
+    seeds = ", ".join(map(str, sorted({run.seed for run in on_gpu})))
+    share = f"{len(on_gpu)} of this profile's {len(runs)} runs, with seed {seeds},"
+    return [f"{share} were trained on a GPU ({names}), and the rest on a CPU."]
 
 
 def _data(record: Record, pairs: list[Pair]) -> list[str]:

@@ -38,6 +38,7 @@ class RunFacts(Section):
     failure: str | None
     chosen_epoch: int | None
     silhouette: float | None
+    device: str = "cpu"  # or the name of the GPU that trained it
 
 
 class Record(Section):

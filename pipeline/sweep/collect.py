@@ -57,13 +57,15 @@ def _stored(entry: Entry) -> Outcome | None:
     if not entry.job.is_done:
         return None
     run = entry.run
+    history = {} if run.failure else run.read(HISTORY)
     facts = RunFacts(
         variant=entry.variant,
         source=entry.source,
         seed=run.recipe.seed,
         run=run.folder.name,
         failure=run.failure,
-        chosen_epoch=None if run.failure else run.read(HISTORY)["chosen"],
+        chosen_epoch=history.get("chosen"),
+        device=history.get("device", "cpu"),
         silhouette=run.read(EMBEDDING).get("silhouette") if run.has(EMBEDDING) else None,
     )
     return facts, [] if run.failure else [run.read(run.counts_file(s)) for s in entry.job.targets]

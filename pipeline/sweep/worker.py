@@ -82,7 +82,8 @@ def _train(run: Run, device: torch.device, encoder_folder: Path | None) -> None:
     counter = initial_counter(examples, device, encoder_folder)
     labels = np.array(run.read(CLUSTERS)["labels"])
     history = train(counter, examples, labels, run.folder / CHECKPOINT, report)
-    write_json(run.folder / HISTORY, vars(history))
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    write_json(run.folder / HISTORY, vars(history) | {"device": name})
     save_model(counter, run.folder / MODEL)
 
 

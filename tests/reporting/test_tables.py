@@ -104,3 +104,16 @@ def test_rows_with_fewer_seeds_are_paired_with_the_same_seeds_of_the_full_method
     assert "| Ours | 15.5 ± 1.0 (12.6) |" in table1 and "| BL | 17.5 (15.9) |" in table1
     assert "Rows other than ours and ours+ use only seed 0." in table1
     assert "| +DS-B (Ours) | 14.5 (12.6) |" in table3 and "| +8.0 |" in table3
+
+
+def test_a_caption_says_which_runs_a_gpu_trained():
+    made = results({"ours": 0, "bl": 3})
+
+    def table(seeds):
+        runs = made.record.runs
+        runs[:] = [r.model_copy(update={"device": "H1"}) if r.seed in seeds else r for r in runs]
+        return TableReport(made, "table3", TABLE3).markdown()
+
+    assert "GPU" not in table([])
+    assert "2 of this profile's 6 runs, with seed 2, were trained on a GPU (H1)" in table([2])
+    assert "Trained on a GPU (H1)." in table([0, 1, 2])
