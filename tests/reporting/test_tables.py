@@ -112,7 +112,7 @@ def test_a_caption_says_which_runs_a_gpu_trained():
     def table(seeds):
         runs = made.record.runs
         runs[:] = [r.model_copy(update={"device": "H1"}) if r.seed in seeds else r for r in runs]
-        return TableReport(made, "table3", TABLE3).markdown()
+        return TableReport(made, "table1", EXPERIMENTS.tables["table1"]).markdown()
 
     assert "GPU" not in table([])
     assert "2 of this profile's 6 runs, with seed 2, were trained on a GPU (H1)" in table([2])
