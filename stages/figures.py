@@ -22,7 +22,7 @@ def main(project: Project) -> None:
     exhibits = Exhibits(project, all_entries(project))
     trained = {project.catalog.title(role): h for role, h in histories(entries).items()}
     figures = {
-        "figure3": figure3(results.for_ablations),
+        "figure3": figure3(results),
         "figure4": figure4(exhibits.embeddings()),
         "figure5": figure5(exhibits.density_scenes()),
         "figure6": figure6(exhibits.feature_scene()),

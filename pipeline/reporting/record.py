@@ -1,6 +1,7 @@
 """All that the tables are made from: record.json and predictions.csv.gz."""
 
 import gzip
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -121,11 +122,18 @@ class Results:
             raise UserError(f"{path}: cannot be read ({error})") from error
         return cls(record, predictions.assign(image=predictions.image.map(spreadsheet_original)))
 
-    @cached_property
-    def for_ablations(self) -> "Results":
-        """Only the seeds that every row has, so that rows can be paired."""
+    def paired(self, variants: Iterable[str]) -> "Results":
+        """Only the seeds that all of these variants have, leaving aside those without a run."""
         record = self.record
-        seeds = record.row_seeds
+        rows = (
+            record.runs_of(variant, source) for variant in variants for source in record.sources
+        )
+        finished = [{run.seed for run in runs} for runs in rows if runs]
+        seeds = [seed for seed in record.row_seeds if all(seed in row for row in finished)]
+        return self.with_seeds(seeds or record.row_seeds)
+
+    def with_seeds(self, seeds: list[int]) -> "Results":
+        record = self.record
         runs = [run for run in record.runs if run.seed in seeds]
         fewer = record.model_copy(
             update={"settings": record.settings | {"seeds": seeds}, "runs": runs}

@@ -68,7 +68,9 @@ def _curves(
     """A table's MAE by clustering method, then by the value that its rows give `setting`."""
     experiments = results.record.experiments
     curves: dict[str | None, dict[float, Estimate]] = defaultdict(dict)
-    for variant in experiments.tables[name].variants if name in experiments.tables else []:
+    variants = experiments.tables[name].variants if name in experiments.tables else []
+    results = results.paired(variants)
+    for variant in variants:
         overrides, errors = experiments.variants[variant], results.errors(variant, pair)
         if errors is not None and setting in overrides:
             curves[overrides.get("dsdd.method")][overrides[setting]] = score(errors, "mae")

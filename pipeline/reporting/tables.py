@@ -27,7 +27,7 @@ def signed(estimate: Estimate) -> str:
 
 class TableReport:
     def __init__(self, results: Results, name: str, table: Table) -> None:
-        results = results.for_ablations if table.ablation else results
+        results = results.paired([table.reference, *table.variants]) if table.ablation else results
         self.record, self.table = results.record, table
         self.title = f"{display_name(name)}: {table.title}"
         self.cells = table_cells(results, name, table)

@@ -106,6 +106,20 @@ def test_rows_with_fewer_seeds_are_paired_with_the_same_seeds_of_the_full_method
     assert "| +DS-B (Ours) | 14.5 (12.6) |" in table3 and "| +8.0 |" in table3
 
 
+def test_a_table_shows_the_seeds_that_all_of_its_rows_have():
+    made = results(HANDICAPS | {"on-f": 2})
+    made.record.runs[:] = [
+        run for run in made.record.runs if (run.variant, run.seed) != ("on-f", 2)
+    ]
+    made.predictions = made.predictions.query("variant != 'on-f' or seed != 2")
+    table3, table5 = (
+        TableReport(made, n, EXPERIMENTS.tables[n]).markdown() for n in ("table3", "table5")
+    )
+    assert "| +DS-B (Ours) | 15.5 ± 1.0 (12.6) |" in table3
+    assert "| Ours | 15.0 (12.6) |" in table5 and "| DSDD w/ f | 17.0 (" in table5
+    assert "Mean over seeds 0, 1: too few for a spread." in table5
+
+
 def test_a_caption_says_which_runs_a_gpu_trained():
     made = results({"ours": 0, "bl": 3})
 
