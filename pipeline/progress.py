@@ -18,11 +18,13 @@ class Progress:
     """Reports a fraction done. The pauses between lines grow from 10 seconds to 10 minutes."""
 
     def __init__(self, task: str, done: float = 0) -> None:
-        self.task, self.first = task, done
+        self.task, self.before, self.first = task, done, done
         self.started = self.reported = time.monotonic()
 
     def update(self, done: float) -> None:
         now = time.monotonic()
+        if self.first == self.before:  # start-up says nothing of the pace
+            self.first, self.started, self.reported = done, now, now
         elapsed = now - self.started
         if self.first < done < 1 and now - self.reported > min(max(10, elapsed / 10), 600):
             self.reported = now

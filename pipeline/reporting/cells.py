@@ -39,6 +39,7 @@ def mean_with_interval(values: np.ndarray) -> Estimate:
 
 def difference(results: Results, variant: str, reference: str, pair: Pair) -> Estimate | None:
     """The variant's MAE less the reference's, paired by seed and image."""
+    results = results.paired([variant, reference])
     errors, others = results.errors(variant, pair), results.errors(reference, pair)
     if errors is None or others is None:
         return None

@@ -52,8 +52,9 @@ def claims_page(results: Results) -> str:
     pairs = [pair for table in record.experiments.tables.values() for pair in table.columns]
     notes = [
         "A claim holds if every comparison in it holds, and fails if any fails. A difference "
-        "in MAE decides a comparison when its 95 % interval excludes zero. Pairs that lack a "
-        "dataset are left out.",
+        "in MAE decides a comparison when its 95 % interval excludes zero. That takes "
+        f"{SEEDS_FOR_SPREAD} or more seeds that both rows have, and it is not corrected for the "
+        "number of comparisons. Pairs that lack a dataset are left out.",
         markdown(captions.caption(record, pairs)),
     ]
     if len(record.seeds) < SEEDS_FOR_SPREAD:

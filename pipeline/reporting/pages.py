@@ -29,7 +29,7 @@ def write_pages(results: Results, folder: Path) -> None:
         write_text(folder / "csv" / f"{name}.csv", report.csv())
         copies = f"[LaTeX](latex/{name}.tex), [CSV](csv/{name}.csv)"
         links.append(f"- [{markdown(report.title)}]({name}.md) ({copies})")
-    write_text(folder / "claims.md", claims_page(results.with_seeds(results.record.row_seeds)))
+    write_text(folder / "claims.md", claims_page(results))
     write_text(folder / "README.md", _front_page(results, links))
 
 

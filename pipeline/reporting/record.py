@@ -60,11 +60,6 @@ class Record(Section):
     def seeds(self) -> list[int]:
         return self.settings["seeds"]
 
-    @property
-    def row_seeds(self) -> list[int]:
-        """Those that every variant has."""
-        return self.seeds[: self.settings["sweep"]["row_seeds"]]
-
     def seeds_of(self, variant: str) -> list[int]:
         return seeds_of(variant, self.seeds, self.settings["sweep"]["row_seeds"])
 
@@ -129,11 +124,9 @@ class Results:
             record.runs_of(variant, source) for variant in variants for source in record.sources
         )
         finished = [{run.seed for run in runs} for runs in rows if runs]
-        seeds = [seed for seed in record.row_seeds if all(seed in row for row in finished)]
-        return self.with_seeds(seeds or record.row_seeds)
-
-    def with_seeds(self, seeds: list[int]) -> "Results":
-        record = self.record
+        seeds = [seed for seed in record.seeds if all(seed in row for row in finished)]
+        if seeds in ([], record.seeds):
+            return self
         runs = [run for run in record.runs if run.seed in seeds]
         fewer = record.model_copy(
             update={"settings": record.settings | {"seeds": seeds}, "runs": runs}

@@ -104,7 +104,8 @@ class TableReport:
     def _notes(self) -> list[str]:
         cells = [cell for row in self.cells.values() for cell in row.values()]
         notes = [captions.caption(self.record, self.table.columns)]
-        if (seeds := self.record.row_seeds) != self.record.seeds:
+        seeds = min(map(self.record.seeds_of, self.table.variants), default=self.record.seeds)
+        if seeds != self.record.seeds:
             notes[0] += (
                 f" Rows other than ours and ours+ use only seed {', '.join(map(str, seeds))}."
             )

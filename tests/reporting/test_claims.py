@@ -27,6 +27,18 @@ def test_a_row_without_a_score_leaves_its_claim_open():
     assert verdict_on(4, results({"ours": 0, "on-f": 3, "on-f-tilde": 3})) == "undecided"
 
 
+def test_a_comparison_uses_the_seeds_that_both_rows_have():
+    made = results({"ours": 0, "on-f": 2, "on-f-tilde": 3, "on-z-tilde": 3}, seeds=(0, 1, 2, 3))
+    kept = {"on-f": 3, "on-f-tilde": 1}
+    made.record.runs[:] = [run for run in made.record.runs if run.seed < kept.get(run.variant, 4)]
+    rows = made.predictions
+    made.predictions = rows[rows.seed < rows.variant.map(kept).fillna(4)]
+    three, _, one, _, four, _ = checks_of(made, EXPERIMENTS.claims[3])
+    assert (three.evidence, three.verdict) == ("ΔMAE −2.0 [−2.4, −1.6]", "holds")
+    assert (one.evidence, one.verdict) == ("ΔMAE −3.0", "undecided")
+    assert four.verdict == "holds"
+
+
 @pytest.mark.parametrize(
     ("without", "expected"), [(0.1, "holds"), (0.4, "undecided"), (0.7, "fails")]
 )

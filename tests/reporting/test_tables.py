@@ -90,13 +90,14 @@ def test_reporting_never_imports_torch():
 def test_the_reports_in_the_repository_follow_from_their_predictions(tmp_path, profile):
     folder = tiny.ROOT / "reports" / profile
     write_pages(Results.load(folder), tmp_path)
-    for page in tmp_path.glob("table*.md"):
-        assert page.read_text("utf-8") == (folder / page.name).read_text("utf-8")
+    for page in tmp_path.rglob("*.*"):
+        assert page.read_text("utf-8") == (folder / page.relative_to(tmp_path)).read_text("utf-8")
 
 
 def test_rows_with_fewer_seeds_are_paired_with_the_same_seeds_of_the_full_method():
     made = results(HANDICAPS)
     made.record.settings["sweep"]["row_seeds"] = 1
+    made.record.runs[:] = [r for r in made.record.runs if r.variant == "ours" or r.seed == 0]
     made.predictions = made.predictions.query("variant == 'ours' or seed == 0")
     table1, table3 = (
         TableReport(made, n, EXPERIMENTS.tables[n]).markdown() for n in ("table1", "table3")
