@@ -31,7 +31,7 @@ def main(project: Project) -> None:
         "subdomains": subdomains_figure(trained),
     }
     for name, figure in figures.items():
-        figure.suptitle(figure_caption(results.record))
+        figure.suptitle(figure_caption(results.record, is_mean=name in ("figure3", "curves")))
         save(figure, project.reports / f"{name}.png")
 
 

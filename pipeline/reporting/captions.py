@@ -18,7 +18,7 @@ GENERATED = (
 GUIDED = (
     "This is not the paper's network: the encoder is stronger than the published methods' and was "
     "pretrained on web images. The recipe, though no weight or checkpoint, was guided by "
-    "target-domain scores."
+    "target-domain scores on ShanghaiTech."
 )
 
 
@@ -27,8 +27,10 @@ def model_name(record: Record) -> str:
     return f"{record.settings['method'].upper()} on {ENCODERS.get(encoder, encoder)}"
 
 
-def figure_caption(record: Record) -> str:
-    return model_name(record) + (", generated scenes" if record.is_generated else "")
+def figure_caption(record: Record, is_mean: bool) -> str:
+    """A figure shows the mean over seeds, or else the first."""
+    seeds = "mean over seeds" if is_mean and len(record.seeds) > 1 else f"seed {record.seeds[0]}"
+    return f"{model_name(record)}, {'generated scenes, ' if record.is_generated else ''}{seeds}"
 
 
 def banner(record: Record) -> list[str]:
@@ -36,13 +38,14 @@ def banner(record: Record) -> list[str]:
     if record.is_generated:
         return [f"> **{GENERATED}**"]
     if not record.runs:
-        return [
-            f"> **The `{record.profile}` profile has not been run.** Its figures are published."
-        ]
+        return [f"> **The `{record.profile}` profile has not been run.** Nothing here is measured."]
     return []
 
 
 def caption(record: Record, pairs: Iterable[Pair]) -> str:
+    profile = f"Profile {record.profile}: {model_name(record)}."
+    if not record.runs:
+        return profile
     selection, seeds = record.settings["selection"], record.seeds
     rule = "the source's test split, as in the paper"
     if selection["rule"] == "validation":
@@ -54,7 +57,7 @@ def caption(record: Record, pairs: Iterable[Pair]) -> str:
     over = f"{'Seed' if len(seeds) == 1 else 'Mean over seeds'} {', '.join(map(str, seeds))}"
     spread = " ± standard deviation" if len(seeds) >= SEEDS_FOR_SPREAD else ": too few for a spread"
     return " ".join([
-        f"Profile {record.profile}: {model_name(record)}.",
+        profile,
         *_data(record, list(pairs)),
         *([f"The schedule is shortened ({', '.join(shortened)})."] if shortened else []),
         f"Checkpoints are chosen on {rule}.",

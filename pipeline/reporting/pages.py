@@ -54,6 +54,7 @@ def _front_page(results: Results, links: list[str]) -> str:
     if rows:
         blocks.append(markdown_table([["", "Source → target", "Domain", "MAE", "RMSE"], *rows]))
         blocks.append(markdown(captions.caption(record, pairs)))
+        blocks += [captions.GUIDED] if record.profile == "fast" else []
     blocks += ["## Tables", "\n".join([*links, "- [The paper's claims](claims.md)"])]
     blocks.append(
         f"Every measured cell comes from [{PREDICTIONS}]({PREDICTIONS}). [{RECORD}]({RECORD}) "

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from pipeline.experiments import OURS, Pair
 from pipeline.reporting.cells import Estimate, score
-from pipeline.reporting.record import Results
+from pipeline.reporting.record import SEEDS_FOR_SPREAD, Results
 from pipeline.reporting.style import GREY, hide, panels, placeholder
 
 METHODS = {"kmeans": "K-means", "gmm": "Gaussian mixture", "spectral": "Spectral"}
@@ -30,12 +30,14 @@ def figure3(results: Results) -> Figure:
         _plot(left, shares, "With HRR")
         left.set(xlabel="Hard regions S (%)", xticks=sorted(shares))
         methods = _curves(results, "figure3b", pair, "dsdd.K")
-        for method, curve in methods.items():
-            _plot(right, curve, METHODS.get(method or "", str(method)))
+        for index, (method, curve) in enumerate(methods.items()):
+            apart = 0.06 * (index - (len(methods) - 1) / 2)  # so that the bars do not overlap
+            _plot(right, curve, METHODS.get(method or "", str(method)), apart)
         right.set(xlabel="Sub-domains K", xticks=sorted({k for c in methods.values() for k in c}))
         left.sharey(right)  # on a scale of its own, noise would look like an effect
         for axis in (left, right):
-            axis.set(ylabel="MAE", title=record.heading(pair))
+            has_bars = len(record.seeds) >= SEEDS_FOR_SPREAD
+            axis.set(ylabel="MAE" + " ± standard deviation" * has_bars, title=record.heading(pair))
             axis.margins(y=0.25)
             if axis.lines:
                 axis.legend(ncols=3, loc="upper center", columnspacing=1, fontsize=8)
@@ -77,7 +79,7 @@ def _curves(
     return curves
 
 
-def _plot(axis: Axes, curve: Mapping[float, Estimate], label: str) -> None:
+def _plot(axis: Axes, curve: Mapping[float, Estimate], label: str, shift: float = 0) -> None:
     if xs := sorted(curve):
-        spreads = [curve[x].spread or math.nan for x in xs]
-        axis.errorbar(xs, [curve[x].mean for x in xs], spreads, marker="o", capsize=3, label=label)
+        means, spreads = [curve[x].mean for x in xs], [curve[x].spread or math.nan for x in xs]
+        axis.errorbar([x + shift for x in xs], means, spreads, marker="o", capsize=3, label=label)

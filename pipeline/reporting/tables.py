@@ -21,7 +21,8 @@ def with_spread(estimate: Estimate) -> str:
 
 
 def signed(estimate: Estimate) -> str:
-    interval = " [{:+z.1f}, {:+z.1f}]".format(*estimate.interval) if estimate.interval else ""
+    """An end that rounds to zero keeps its sign, which decides a verdict."""
+    interval = " [{:+.1f}, {:+.1f}]".format(*estimate.interval) if estimate.interval else ""
     return f"{estimate.mean:+z.1f}{interval}".replace("-", "−")
 
 
@@ -50,21 +51,15 @@ class TableReport:
         return "\n\n".join(blocks) + "\n"
 
     def latex(self) -> str:
-        """Needs the booktabs and adjustbox packages."""
-        header, *rows = (
-            " & ".join(map(text.latex, row)) + r" \\" for row in self._grid(self.table.columns)
-        )
+        """Needs the booktabs and adjustbox packages. Pairs are grouped as in the Markdown."""
+        tabulars = [_tabular(self._grid(pairs)) for pairs in (self.present, self.absent) if pairs]
         notes = [captions.GENERATED] if self.record.is_generated else []
         caption = text.latex(" ".join([f"{self.table.title}.", *notes, *self._notes()]))
         return "\n".join([
             r"\begin{table*}",
             r"\centering",
             rf"\caption{{{caption}}}",
-            r"\begin{adjustbox}{max width=\textwidth}",
-            rf"\begin{{tabular}}{{l{'r' * header.count(' & ')}}}",
-            r"\toprule", header, r"\midrule", *rows, r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{adjustbox}",
+            *(f"\\medskip\n{tabular}\\par" for tabular in tabulars),
             r"\end{table*}",
         ]) + "\n"  # fmt: skip
 
@@ -115,7 +110,8 @@ class TableReport:
                 notes[-1] += f" {captions.GUIDED}"
         if any(cell.difference for cell in cells):
             notes.append(
-                f"ΔMAE is the row's MAE less that of {self.table.reference}: below zero is better."
+                f"ΔMAE is the row's MAE less that of {self.table.reference}: below zero is better. "
+                "It is blank where the two are the same run."
             )
             if len(self.record.seeds) >= SEEDS_FOR_SPREAD:
                 notes[-1] += " Its 95 % interval is a paired bootstrap over images and seeds."
@@ -123,6 +119,17 @@ class TableReport:
         if marks := [f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used]:
             notes.append(" ".join(marks))
         return notes
+
+
+def _tabular(grid: list[list[str]]) -> str:
+    header, *rows = (" & ".join(map(text.latex, row)) + r" \\" for row in grid)
+    return "\n".join([
+        r"\begin{adjustbox}{max width=\textwidth}",
+        rf"\begin{{tabular}}{{l{'r' * (len(grid[0]) - 1)}}}",
+        r"\toprule", header, r"\midrule", *rows, r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{adjustbox}",
+    ])  # fmt: skip
 
 
 def _score(cell: Cell, metric: Metric) -> str:

@@ -48,6 +48,7 @@ class Exhibits:
         rivals = [(title, peers[variant]) for variant, title in RIVALS.items() if variant in peers]
         runs = dict([("Ours", ours.run), *rivals[:1]])
         counters = {title: load_model(run.folder / MODEL) for title, run in runs.items()}
+        heading = " → ".join(map(self.project.catalog.title, (ours.source, target)))
         scenes, density = [], ours.run.recipe.density
         for sample in dict.fromkeys(ranked[int(share * len(ranked))] for share in QUANTILES):
             truth = density_map(sample.points, sample.size, density.kernel, density.sigma)
@@ -56,8 +57,7 @@ class Exhibits:
                 if run.cache.path(sample, sample.size).exists():
                     cells = head_map(counters[title], run.cache.load(sample))
                     maps[title] = per_pixel(cells, counters[title].cell, sample.size)
-            name = f"{self.project.catalog.title(target)}: {sample.name}"
-            scenes.append(Scene(name, sample.pixels(sample.size), maps))
+            scenes.append(Scene(f"{heading}: {sample.name}", sample.pixels(sample.size), maps))
         return scenes
 
     @torch.inference_mode()

@@ -4,16 +4,17 @@ import gzip
 import os
 import shutil
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from pipeline.metrics import bootstrap_interval
-from pipeline.reporting.cells import table_cells
+from pipeline.reporting.cells import Estimate, table_cells
 from pipeline.reporting.pages import write_pages
 from pipeline.reporting.record import Results
-from pipeline.reporting.tables import TableReport
+from pipeline.reporting.tables import TableReport, signed
 from tests import tiny
 from tests.reporting.made_up import EXPERIMENTS, IMAGES, results
 
@@ -51,6 +52,18 @@ def test_cells_hold_the_scores_worked_out_by_hand():
 
 def test_the_interval_covers_differences_between_seeds():
     assert bootstrap_interval(np.repeat([[-1.0], [0], [1]], 500, axis=1)) == pytest.approx((-1, 1))
+
+
+def test_the_interval_is_close_to_that_of_every_possible_resample():
+    values = np.random.default_rng(3).normal(0, 2, (3, 6))
+    seeds, images = (np.array(list(product(range(n), repeat=n))) for n in values.shape)
+    means = values[seeds].mean(axis=1)[:, images].mean(axis=2)
+    shares = [(means < end).mean() for end in bootstrap_interval(values)]
+    assert shares == pytest.approx([0.025, 0.975], abs=0.0033)  # three standard errors
+
+
+def test_an_end_that_rounds_to_zero_keeps_its_sign():
+    assert signed(Estimate(-0.01, interval=(-0.04, 0.02))) == "+0.0 [−0.0, +0.0]"
 
 
 def test_two_seeds_give_no_spread_and_no_interval():
