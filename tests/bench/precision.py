@@ -55,6 +55,9 @@ def float32_gradient(samples):
     double = flat(reference.meta_gradient(plain.double(), views, views))
     print(f"float32 gradient: {error(ours, single)} from the reference's")
     print(f"  from float64: ours {error(ours, double)}, the reference's {error(single, double)}")
+    learner = Learner(paper_counter(dropout=0).double())
+    exact = flat(learner.views(learner.gradient(views, views, LR)[0]))
+    print(f"float64 gradient: {error(exact, double)} from the reference's")
 
 
 def bfloat16_gradient(samples):
