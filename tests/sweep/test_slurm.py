@@ -14,7 +14,8 @@ pytestmark = pytest.mark.skipif(
 
 
 def test_a_pre_empted_sweep_resumes_and_equals_a_local_one(tmp_path, tiny_data):
-    slow = {"sweep.tables": [], "shorten.epochs": 20, "shorten.iterations": 10}
+    # A run must outlast the few seconds that Slurm takes to pre-empt it.
+    slow = {"sweep.tables": [], "shorten.epochs": 20, "shorten.iterations": 80}
     local = tiny.project(tmp_path / "local", tiny_data, "fast", slow)
     queued = tiny.project(
         tmp_path / "queued", tiny_data, "fast", slow | {"compute.launcher": "slurm"}
