@@ -23,7 +23,7 @@ bench: setup
 
 # Needs root and `apt-get install slurm-wlm munge`.
 test-slurm: setup
-	$(RUN) tests/sweep/with-slurm.sh pytest tests/sweep/test_slurm.py
+	$(RUN) tests/runs/with-slurm.sh pytest tests/runs/test_slurm.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

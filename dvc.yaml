@@ -9,9 +9,9 @@ stages:
     deps:
       - stages/check.py
       - experiments.yaml
-      - pipeline/experiments.py
+      - pipeline/config/experiments.py
       - pipeline/recipe.py
-      - pipeline/settings.py
+      - pipeline/config/settings.py
     params:
       - params.yaml:
     outs:
@@ -31,7 +31,7 @@ stages:
     cmd: python -m stages.density
     deps:
       - stages/density.py
-      - pipeline/data
+      - pipeline/datasets
       - data/${profile}/inputs
       - ${data.root}
     params:
@@ -48,9 +48,9 @@ stages:
     cmd: python -m stages.features
     deps:
       - stages/features.py
-      - pipeline/data
+      - pipeline/datasets
       - pipeline/model/vit.py
-      - pipeline/preprocess.py
+      - pipeline/model/preprocess.py
       - data/${profile}/catalog.json
     params:
       - dsdd.thumbnail
@@ -65,9 +65,7 @@ stages:
       - pipeline/methods
       - pipeline/model
       - pipeline/training
-      - pipeline/sweep
-      - pipeline/devices.py
-      - pipeline/pretrained.py
+      - pipeline/runs
       - pipeline/recipe.py
       - data/${profile}/density.json
       - data/${profile}/features.json
@@ -89,8 +87,8 @@ stages:
     cmd: python -m stages.train
     deps:
       - stages/train.py
-      - pipeline/sweep
-      - pipeline/model_file.py
+      - pipeline/runs
+      - pipeline/model/file.py
       - data/${profile}/clusters.json
     params: *training
     outs:
@@ -100,8 +98,8 @@ stages:
     cmd: python -m stages.evaluate
     deps:
       - stages/evaluate.py
-      - pipeline/sweep
-      - pipeline/metrics.py
+      - pipeline/runs
+      - pipeline/reporting/metrics.py
       - pipeline/reporting/tracking.py
       - data/${profile}/catalog.json
       - data/${profile}/clusters.json
@@ -118,7 +116,7 @@ stages:
       - stages/ablate.py
       - experiments.yaml
       - pipeline/methods
-      - pipeline/sweep
+      - pipeline/runs
       - pipeline/reporting/record.py
       - data/${profile}/catalog.json
       - data/${profile}/clusters.json
@@ -134,8 +132,8 @@ stages:
     deps:
       - stages/tables.py
       - pipeline/reporting
-      - pipeline/metrics.py
-      - pipeline/text.py
+      - pipeline/reporting/metrics.py
+      - pipeline/support/text.py
       - reports/${profile}/predictions.csv.gz
       - reports/${profile}/record.json
     outs:
@@ -155,7 +153,7 @@ stages:
     deps:
       - stages/figures.py
       - pipeline/reporting
-      - pipeline/sweep
+      - pipeline/runs
       - reports/${profile}/predictions.csv.gz
       - reports/${profile}/record.json
     outs:

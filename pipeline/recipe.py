@@ -4,8 +4,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from pipeline.methods import method_files
-
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
@@ -90,17 +88,10 @@ class Loss(Section):
     S: Annotated[float, Field(ge=0, le=100)]
 
 
-class Method(Section):
+class MethodRecipe(Section):
     file: str  # in pipeline/methods
     gradient: Literal["meta", "agree", "mean"]
     options: dict[str, float] = {}
-
-    @field_validator("file")
-    @classmethod
-    def _exists(cls, file: str) -> str:
-        if file not in method_files():
-            raise ValueError(f"must be one of {', '.join(method_files())}")
-        return file
 
 
 class Division(Section):
@@ -168,7 +159,7 @@ class Recipe(Section):
     network: Network
     model: Model
     loss: Loss
-    method: Method
+    method: MethodRecipe
     dsdd: Division
     selection: Selection
     train: Train

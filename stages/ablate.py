@@ -1,17 +1,20 @@
 """Trains and scores the tables' rows, and gathers every finished run's predictions."""
 
-from pipeline.progress import say
-from pipeline.project import Project, run_stage
-from pipeline.sweep.collect import collect
-from pipeline.sweep.committed import Committed
-from pipeline.sweep.launch import launch
-from pipeline.sweep.plan import all_entries, main_entries, merged_jobs, table_entries
+from pipeline.runs.launch import launch
+from pipeline.runs.plan import all_entries, main_entries, merged_jobs, table_entries
+from pipeline.runs.project import Project, run_stage
+from pipeline.runs.reported import ReportedRuns
+from pipeline.runs.results import collect
+from pipeline.support.progress import say
 
 
 def main(project: Project) -> None:
     chosen = project.settings.sweep.tables
     tables = project.experiments.tables if chosen is None else chosen
-    committed, entries = Committed(project), main_entries(project) + table_entries(project, tables)
+    committed, entries = (
+        ReportedRuns(project),
+        main_entries(project) + table_entries(project, tables),
+    )
     wanted = [entry for entry in entries if entry.job.is_done or not committed.outcome(entry)]
     if taken := {entry.run.folder for entry in entries} - {entry.run.folder for entry in wanted}:
         say(f"ablate: {len(taken)} runs are taken from {project.reports}, where their hashes match")

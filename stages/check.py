@@ -1,17 +1,20 @@
 """Refuses bad settings before any work."""
 
-from pipeline.data.benchmarks import no_source
-from pipeline.errors import UserError
-from pipeline.files import write_text
+from pipeline.config.settings import Settings, validated
+from pipeline.datasets.benchmarks import no_source
 from pipeline.methods import method_class
-from pipeline.project import Project, run_stage
-from pipeline.settings import Settings, validated
+from pipeline.runs.project import Project, run_stage
+from pipeline.support.errors import UserError
+from pipeline.support.files import write_text
 
 
 def check_options(settings: Settings) -> None:
     for name in filter(settings.offers, settings.methods):
         method = settings.overridden({"method": name}, "params.yaml").recipe("other", 0).method
-        schema = method_class(method.file).Options
+        try:
+            schema = method_class(method.file).Options
+        except ValueError as error:
+            raise UserError(f"params.yaml: methods.{name}.file: {error}") from error
         validated(schema, method.options, f"params.yaml: methods.{name}.options")
 
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from pipeline.files import write_json
-from pipeline.project import Project, run_stage
-from pipeline.sweep.launch import launch, require_healthy
-from pipeline.sweep.plan import main_entries
-from pipeline.sweep.run import CLUSTERS
+from pipeline.runs.launch import launch, require_healthy
+from pipeline.runs.plan import main_entries
+from pipeline.runs.project import Project, run_stage
+from pipeline.runs.run import CLUSTERS
+from pipeline.support.files import write_json
 
 
 def main(project: Project) -> None:

@@ -1,16 +1,16 @@
 """Reads every dataset at hand, and writes its density maps."""
 
-from pipeline.data.benchmarks import no_source
-from pipeline.data.density import ensure_density
-from pipeline.data.gather import gather
-from pipeline.data.samples import outside
-from pipeline.files import write_json
-from pipeline.project import Project, run_stage
+from pipeline.datasets.benchmarks import no_source
+from pipeline.datasets.cataloguing import build_catalog
+from pipeline.datasets.density import ensure_density
+from pipeline.datasets.samples import outside
+from pipeline.runs.project import Project, project_root, run_stage
+from pipeline.support.files import write_json
 
 
 def main(project: Project) -> None:
     settings, manifest = project.settings, {}
-    catalog = gather(settings, project.store)
+    catalog = build_catalog(settings, project.store, project_root())
     if not any(catalog.has(source, "train") for source in settings.sources):
         raise no_source(settings.data.root)
     for dataset in catalog.datasets.values():

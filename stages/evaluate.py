@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from pipeline.project import Project, run_stage
 from pipeline.reporting.tracking import write_curves, write_metrics, write_submission
-from pipeline.sweep.collect import collect, histories
-from pipeline.sweep.launch import launch, require_healthy
-from pipeline.sweep.plan import main_entries
+from pipeline.runs.launch import launch, require_healthy
+from pipeline.runs.plan import main_entries
+from pipeline.runs.project import Project, run_stage
+from pipeline.runs.results import collect, histories
 
 
 def main(project: Project) -> None:

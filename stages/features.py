@@ -1,9 +1,9 @@
 """Caches the network's input for every image: a frozen encoder's features, or the pixels."""
 
-from pipeline.data.features import FeatureCache, thumbnails, whole_images
-from pipeline.files import write_json
-from pipeline.project import Project, run_stage
-from pipeline.sweep.prepare import ensure_cached
+from pipeline.runs.inputs import ensure_cached
+from pipeline.runs.project import Project, run_stage
+from pipeline.support.files import write_json
+from pipeline.training.cache import FeatureCache, thumbnails, whole_images
 
 
 def main(project: Project) -> None:

@@ -1,25 +1,25 @@
 """Draws Figures 3 to 6, the training curves, the counts and the sub-domains."""
 
-from pipeline.project import Project, run_stage
 from pipeline.reporting.captions import figure_caption
 from pipeline.reporting.feature_figures import figure4, figure5, figure6
 from pipeline.reporting.record import Results
 from pipeline.reporting.score_figures import counts_figure, figure3
 from pipeline.reporting.style import save
 from pipeline.reporting.training_figures import curves_figure, subdomains_figure
-from pipeline.sweep.collect import histories
-from pipeline.sweep.exhibits import Exhibits
-from pipeline.sweep.launch import launch
-from pipeline.sweep.plan import all_entries, main_entries
-from pipeline.sweep.prepare import prepare
+from pipeline.runs.figure_data import FigureData
+from pipeline.runs.inputs import ensure_inputs
+from pipeline.runs.launch import launch
+from pipeline.runs.plan import all_entries, main_entries
+from pipeline.runs.project import Project, run_stage
+from pipeline.runs.results import histories
 
 
 def main(project: Project) -> None:
     results, entries = Results.load(project.reports), main_entries(project)
     jobs = [entry.job for entry in entries]
     launch(jobs, project.settings, "figures")  # these two do nothing unless the store was emptied
-    prepare(jobs, project.settings.compute)
-    exhibits = Exhibits(project, all_entries(project))
+    ensure_inputs(jobs, project.settings.compute)
+    exhibits = FigureData(project, all_entries(project))
     trained = {project.catalog.title(role): h for role, h in histories(entries).items()}
     figures = {
         "figure3": figure3(results),

@@ -1,8 +1,8 @@
 """Renders the tables and the summary of claims from the predictions."""
 
-from pipeline.project import Project, run_stage
 from pipeline.reporting.pages import write_pages
 from pipeline.reporting.record import Results
+from pipeline.runs.project import Project, run_stage
 
 
 def main(project: Project) -> None:

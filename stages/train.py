@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from pipeline.files import copy
-from pipeline.project import Project, run_stage
-from pipeline.sweep.launch import launch, require_healthy
-from pipeline.sweep.plan import main_entries
-from pipeline.sweep.run import MODEL
+from pipeline.runs.launch import launch, require_healthy
+from pipeline.runs.plan import main_entries
+from pipeline.runs.project import Project, run_stage
+from pipeline.runs.run import MODEL
+from pipeline.support.files import copy
 
 
 def main(project: Project) -> None:

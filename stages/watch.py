@@ -3,8 +3,8 @@
 import sys
 import time
 
-from pipeline.files import write_text
-from pipeline.project import Project, run_stage
+from pipeline.runs.project import Project, run_stage
+from pipeline.support.files import write_text
 
 
 def main(project: Project) -> None:

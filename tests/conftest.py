@@ -5,9 +5,9 @@ import pytest
 import torch
 from hypothesis import settings
 
-from pipeline.data.benchmarks import find_benchmarks
-from pipeline.errors import UserError
-from pipeline.pretrained import download
+from pipeline.datasets.benchmarks import find_benchmarks
+from pipeline.model.pretrained import download
+from pipeline.support.errors import UserError
 from tests import tiny
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
@@ -53,7 +53,7 @@ def vgg16():
 @pytest.fixture
 def float32(monkeypatch):
     """Computes in float32 on every processor, for tight comparisons."""
-    monkeypatch.setattr("pipeline.devices.uses_bfloat16", lambda *_: False)
+    monkeypatch.setattr("pipeline.model.devices.uses_bfloat16", lambda *_: False)
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-from pipeline import progress
+from pipeline.support import progress
 
 
 def test_the_time_left_leaves_out_start_up(monkeypatch, capsys):

@@ -12,11 +12,11 @@ from PIL import Image
 from scipy.io import savemat
 
 from pipeline.cli.scaffold import write_project
-from pipeline.data.gather import gather
+from pipeline.config.settings import Settings, read_yaml
+from pipeline.datasets.cataloguing import build_catalog
 from pipeline.methods import build_counter
 from pipeline.model.counter import Crops
-from pipeline.project import Project
-from pipeline.settings import Settings, read_yaml
+from pipeline.runs.project import Project
 
 ROOT = Path(__file__).parent.parent
 
@@ -135,7 +135,7 @@ def project(folder, data, profile="fast", overrides=None):
     )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "experiments.yaml").write_bytes((ROOT / "experiments.yaml").read_bytes())
-    gather(made.settings, made.store).save(made.outputs / "catalog.json")
+    build_catalog(made.settings, made.store).save(made.outputs / "catalog.json")
     return made
 
 

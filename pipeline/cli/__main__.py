@@ -1,5 +1,5 @@
 """`python -m pipeline.cli`: the `dgcc` command on a project's own copy of the code."""
 
-from pipeline.cli.main import app
+from .main import app
 
 app()

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.cli.request import Request
-from pipeline.counting import Crowd, CrowdCounter
-from pipeline.data.matching import HEATMAP, PLOT
-from pipeline.data.video import VIDEO_SUFFIXES, read_frames
-from pipeline.devices import parallel_map
-from pipeline.errors import UserError
-from pipeline.files import atomic, write_json, write_text
-from pipeline.progress import say
-from pipeline.text import to_csv
+from ..counting.counter import Crowd, CrowdCounter
+from ..counting.video import VIDEO_SUFFIXES, read_frames
+from ..model.devices import parallel_map
+from ..support.errors import UserError
+from ..support.files import atomic, write_json, write_text
+from ..support.listing import HEATMAP, PLOT
+from ..support.progress import say
+from ..support.text import to_csv
+from .request import Request
 
 MOST_AT_ONCE = 4  # photos in memory
 
@@ -53,7 +53,7 @@ def _count_video(counter: CrowdCounter, file: Path, request: Request) -> dict[st
         for seconds, frame in read_frames(file, request.every)
     }
     if request.timeline:
-        from pipeline.reporting.overlays import save_timeline  # matplotlib is slow to import
+        from ..reporting.plots import save_timeline  # matplotlib is slow to import
 
         table = to_csv([("seconds", "count"), *counts.items()])
         write_text(request.output(request.timeline, file, ".timeline.csv"), table)
@@ -69,7 +69,7 @@ def _measure(crowd: Crowd, file: Path, moment: str, request: Request) -> float:
         with atomic(request.output(request.density, file, f"{moment}.npy")) as scratch:
             np.save(scratch, crowd.density)
     if request.heatmaps:
-        from pipeline.reporting.overlays import save_heatmap
+        from ..counting.overlays import save_heatmap
 
         outline = crowd.scaled(request.polygon) if request.polygon else None
         path = request.output(request.heatmaps, file, moment + HEATMAP)

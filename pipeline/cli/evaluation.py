@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from pipeline.cli.count import MOST_AT_ONCE
-from pipeline.cli.request import report_file
-from pipeline.counting import CrowdCounter
-from pipeline.data.folder import read_folder
-from pipeline.devices import parallel_map
-from pipeline.errors import UserError
-from pipeline.files import write_text
-from pipeline.metrics import METRICS
-from pipeline.progress import Progress
-from pipeline.text import to_csv
+from ..counting.counter import CrowdCounter
+from ..datasets.folder import read_folder
+from ..model.devices import parallel_map
+from ..reporting.metrics import METRICS
+from ..support.errors import UserError
+from ..support.files import write_text
+from ..support.progress import Progress
+from ..support.text import to_csv
+from .count import MOST_AT_ONCE
+from .request import report_file
 
 
 def evaluate_folder(

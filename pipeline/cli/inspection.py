@@ -9,12 +9,12 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
-from pipeline.data.folder import Folder, read_folder
-from pipeline.data.images import read_pixels, upright_size
-from pipeline.data.matching import POINTS
-from pipeline.data.samples import Sample, outside
-from pipeline.data.survey import read_sample
-from pipeline.errors import UserError
+from ..datasets.checking import read_sample
+from ..datasets.folder import Folder, read_folder
+from ..datasets.samples import Sample, outside
+from ..images.decoding import read_pixels, upright_size
+from ..support.errors import UserError
+from ..support.listing import POINTS
 
 DRAWN = 4  # images of each split
 
@@ -35,7 +35,7 @@ def inspect_folder(path: Path, as_json: bool, draw: Path | None) -> None:
     else:
         _show(report)
     if draw:
-        from pipeline.reporting.overlays import save_points  # matplotlib is slow to import
+        from ..counting.overlays import save_points  # matplotlib is slow to import
 
         for samples in splits.values():
             for sample in samples[:: max(1, len(samples) // DRAWN)][:DRAWN]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pipeline.data.images import IMAGE_SUFFIXES
-from pipeline.data.matching import list_files
-from pipeline.data.video import VIDEO_SUFFIXES
-from pipeline.errors import UserError
+from ..counting.video import VIDEO_SUFFIXES
+from ..images.decoding import IMAGE_SUFFIXES
+from ..support.errors import UserError
+from ..support.listing import list_files
 
 MEDIA = IMAGE_SUFFIXES | VIDEO_SUFFIXES
 

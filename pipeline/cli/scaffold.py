@@ -6,9 +6,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from pipeline.errors import UserError
-from pipeline.files import copy
-from pipeline.store import PACKAGE
+from ..support.code import PACKAGE
+from ..support.errors import UserError
+from ..support.files import copy
 
 # pyproject.toml puts the same files into the wheel.
 PROJECT_FILES = (
@@ -26,8 +26,8 @@ PROJECT_FILES = (
 
 def write_project(folder: Path) -> None:
     """The project gets its own copy of the code, so DVC tracks it and researchers can edit it."""
-    home, packaged = PACKAGE.parent, PACKAGE / "template"
-    sources = {name: (packaged if packaged.exists() else home) / name for name in PROJECT_FILES}
+    home = PACKAGE.parent
+    sources = {name: home / name for name in PROJECT_FILES}
     for package in ("pipeline", "stages"):
         for path in (home / package).rglob("*.*"):
             if path.suffix in (".py", ".csv", ".safetensors"):

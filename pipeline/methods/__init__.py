@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pipeline.model.counter import Counter
-    from pipeline.recipe import Recipe
+    from ..model.counter import Counter
+    from ..recipe import Recipe
 
 FOLDER = Path(__file__).parent
 
@@ -17,6 +17,8 @@ def method_files() -> list[str]:
 
 
 def method_class(file: str) -> "type[Counter]":
+    if file not in method_files():
+        raise ValueError(f"must be one of {', '.join(method_files())}")
     return importlib.import_module(f"{__name__}.{file}").Method
 
 
@@ -27,5 +29,5 @@ def build_counter(recipe: "Recipe") -> "Counter":
 def method_code(file: str) -> set[str]:
     """A method's file and those of the methods it builds on: editing others retrains nothing."""
     source = (FOLDER / f"{file}.py").read_text("utf-8")
-    imported = re.findall(r"^from pipeline\.methods\.(\w+)", source, re.MULTILINE)
+    imported = re.findall(r"^from \.(\w+)", source, re.MULTILINE)
     return {f"methods/{file}.py"}.union(*map(method_code, imported))

@@ -5,9 +5,9 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from pipeline.model.counter import Crops
-from pipeline.model.regressor import Regressor, squared_distances
-from pipeline.recipe import Positive, Section
+from ..model.counter import Crops
+from ..model.regressor import Regressor, squared_distances
+from ..recipe import Positive, Section
 
 
 class BayesianOptions(Section):

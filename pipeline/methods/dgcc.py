@@ -11,10 +11,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pipeline.model.backbones import FeatureDecoder, VggPyramid, upsample
-from pipeline.model.counter import Counter, Crops
-from pipeline.model.losses import hard_region_weights, orthogonality, reconstruction, transport
-from pipeline.recipe import Feature, Recipe
+from ..model.backbones import FeatureDecoder, VggPyramid, upsample
+from ..model.counter import Counter, Crops
+from ..model.losses import hard_region_weights, orthogonality, reconstruction, transport
+from ..recipe import Feature, Recipe
 
 READ_BLOCK = 2**21  # memory weights held at once while counting
 SMALL_CROP = 1024  # positions up to which L_rec is cheap

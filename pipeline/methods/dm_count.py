@@ -6,9 +6,9 @@ import os
 import torch
 from torch import Tensor
 
-from pipeline.model.counter import Crops
-from pipeline.model.regressor import Regressor, squared_distances
-from pipeline.recipe import Count, Positive, Section, Weight
+from ..model.counter import Crops
+from ..model.regressor import Regressor, squared_distances
+from ..recipe import Count, Positive, Section, Weight
 
 TINY = 1e-16  # the least that Sinkhorn's kernel and masses may be
 

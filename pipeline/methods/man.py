@@ -8,11 +8,11 @@ import torch.nn.functional as F
 from pydantic import Field
 from torch import Tensor, nn
 
-from pipeline.methods.bl import BayesianOptions
-from pipeline.methods.bl import Method as BayesianLoss
-from pipeline.model.backbones import upsample
-from pipeline.model.counter import Crops
-from pipeline.recipe import Count, Recipe, Weight
+from ..model.backbones import upsample
+from ..model.counter import Crops
+from ..recipe import Count, Recipe, Weight
+from .bl import BayesianOptions
+from .bl import Method as BayesianLoss
 
 HEADS, DROPOUT, GLOBAL_SHARE = 2, 0.1, 0.1
 

@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pipeline.model.backbones import Backbone, FeatureDecoder, VggPyramid
-from pipeline.model.counter import Counter, Crops
-from pipeline.recipe import Count, Encoder, Recipe, Section, Weight
+from ..model.backbones import Backbone, FeatureDecoder, VggPyramid
+from ..model.counter import Counter, Crops
+from ..recipe import Count, Encoder, Recipe, Section, Weight
 
 
 class SasnetOptions(Section):

@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pipeline.model.vit import FEATURE_STEP, normalise
-from pipeline.model.winograd import Convolution
-from pipeline.recipe import Encoder
+from ..recipe import Encoder
+from .vit import FEATURE_STEP, normalise
+from .winograd import Convolution
 
 
 def upsample(maps: Tensor, size: torch.Size | tuple[int, ...], corners: bool = False) -> Tensor:

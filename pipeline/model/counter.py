@@ -11,9 +11,9 @@ from typing import Any, ClassVar, NamedTuple, Self
 import torch
 from torch import Tensor, nn
 
-from pipeline.devices import autocast
-from pipeline.model.backbones import Backbone, upsample
-from pipeline.recipe import Feature, Recipe, Section
+from ..recipe import Feature, Recipe, Section
+from .backbones import Backbone, upsample
+from .devices import autocast
 
 ACTIVATIONS = {"relu": torch.relu, "abs": torch.abs, "softplus": nn.functional.softplus}
 

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from pipeline.model.backbones import Backbone, FeatureDecoder, Vgg, convolutions, upsample
-from pipeline.model.counter import Counter
-from pipeline.recipe import Encoder, Recipe
+from ..recipe import Encoder, Recipe
+from .backbones import Backbone, FeatureDecoder, Vgg, convolutions, upsample
+from .counter import Counter
 
 
 class VggTop(Backbone):

@@ -13,7 +13,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pipeline.recipe import PATCH
+from ..recipe import PATCH
 
 FEATURE_STEP = 1 / 16  # features are stored as int8 multiples of this
 HEAD_WIDTH = 64

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from pipeline.experiments import Pair
-from pipeline.reporting.record import SEEDS_FOR_SPREAD, Record
+from ..config.experiments import Pair
+from .record import SEEDS_FOR_SPREAD, Record
 
 ENCODERS = {
     "dinov2-s": "frozen DINOv2-S",

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.experiments import Metric, Pair, Table
-from pipeline.metrics import METRICS, bootstrap_interval
-from pipeline.reporting.published import Published, published
-from pipeline.reporting.record import SEEDS_FOR_SPREAD, Results
+from ..config.experiments import Metric, Pair, Table
+from .metrics import METRICS, bootstrap_interval
+from .published import Published, published
+from .record import SEEDS_FOR_SPREAD, Results
 
 
 @dataclass(frozen=True)

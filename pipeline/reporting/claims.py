@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.experiments import OURS, Claim, Order, Pair
-from pipeline.reporting import captions
-from pipeline.reporting.cells import Estimate, difference, mean_with_interval
-from pipeline.reporting.published import published
-from pipeline.reporting.record import SEEDS_FOR_SPREAD, Results
-from pipeline.reporting.tables import signed
-from pipeline.text import markdown, markdown_table
+from ..config.experiments import OURS, Claim, Order, Pair
+from ..support.text import markdown, markdown_table
+from . import captions
+from .cells import Estimate, difference, mean_with_interval
+from .published import published
+from .record import SEEDS_FOR_SPREAD, Results
+from .tables import signed
 
 HOLDS, FAILS, UNDECIDED = "holds", "fails", "undecided"
 MIXED, SEPARATE = 0.25, 0.5  # silhouettes below and above which groups count as such

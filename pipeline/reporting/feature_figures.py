@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
-from pipeline.reporting.style import COLOURS, hide, panels, placeholder
+from .style import COLOURS, hide, panels, placeholder
 
 F_TILDE, Z_TILDE = r"$\tilde{f}$", r"$\tilde{z}$"
 

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from pipeline.experiments import HEADLINES
-from pipeline.files import write_text
-from pipeline.reporting import captions
-from pipeline.reporting.cells import score
-from pipeline.reporting.claims import claims_page
-from pipeline.reporting.record import PREDICTIONS, RECORD, Results
-from pipeline.reporting.tables import TableReport, with_spread
-from pipeline.text import markdown, markdown_table
+from ..config.experiments import HEADLINES
+from ..support.files import write_text
+from ..support.text import markdown, markdown_table
+from . import captions
+from .cells import score
+from .claims import claims_page
+from .record import PREDICTIONS, RECORD, Results
+from .tables import TableReport, with_spread
 
 FIGURES = {
     "figure3.png": "Figure 3: the share of hard regions, and the clustering methods",

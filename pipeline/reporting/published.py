@@ -5,7 +5,7 @@ import functools
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.experiments import Pair
+from ..config.experiments import Pair
 
 MARKS = {
     "†": "Published figures only: not trained here.",

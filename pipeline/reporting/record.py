@@ -10,12 +10,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from pipeline.errors import UserError
-from pipeline.experiments import Experiments, Pair, seeds_of
-from pipeline.files import atomic, read_json, write_json
-from pipeline.recipe import Section
-from pipeline.settings import validated
-from pipeline.text import spreadsheet_original, to_csv
+from ..config.experiments import Experiments, Pair, seeds_of
+from ..config.settings import validated
+from ..recipe import Section
+from ..support.errors import UserError
+from ..support.files import atomic, read_json, write_json
+from ..support.text import spreadsheet_original, to_csv
 
 RECORD, PREDICTIONS = "record.json", "predictions.csv.gz"
 COLUMNS = ["variant", "source", "seed", "target", "image", "truth", "predicted"]

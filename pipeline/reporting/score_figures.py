@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pipeline.experiments import OURS, Pair
-from pipeline.reporting.cells import Estimate, score
-from pipeline.reporting.record import SEEDS_FOR_SPREAD, Results
-from pipeline.reporting.style import GREY, hide, panels, placeholder
+from ..config.experiments import OURS, Pair
+from .cells import Estimate, score
+from .record import SEEDS_FOR_SPREAD, Results
+from .style import GREY, hide, panels, placeholder
 
 METHODS = {"kmeans": "K-means", "gmm": "Gaussian mixture", "spectral": "Spectral"}
 

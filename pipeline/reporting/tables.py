@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from pipeline import text
-from pipeline.experiments import Metric, Pair, Table
-from pipeline.reporting import captions
-from pipeline.reporting.cells import Cell, Estimate, table_cells
-from pipeline.reporting.published import MARKS
-from pipeline.reporting.record import SEEDS_FOR_SPREAD, Results
+from ..config.experiments import Metric, Pair, Table
+from ..support import text
+from . import captions
+from .cells import Cell, Estimate, table_cells
+from .published import MARKS
+from .record import SEEDS_FOR_SPREAD, Results
 
 
 def display_name(name: str) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from pipeline.files import write_json, write_text
-from pipeline.metrics import METRICS
+from ..support.files import write_json, write_text
+from .metrics import METRICS
 
 History = Mapping[str, Any]
 

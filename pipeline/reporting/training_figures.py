@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from pipeline.reporting.style import COLOURS, GREY, panels
-from pipeline.reporting.tracking import History, mean_curves
+from .style import COLOURS, GREY, panels
+from .tracking import History, mean_curves
 
 TERMS = {"density": "$L_{den}$", "rec": "$L_{rec}$", "orth": "$L_{orth}$"}
 

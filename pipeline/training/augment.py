@@ -6,8 +6,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from pipeline.model.counter import Crops
-from pipeline.recipe import Train
+from ..model.counter import Crops
+from ..recipe import Train
 
 
 def flipped_at_random(crops: Crops, settings: Train) -> Crops:

@@ -8,8 +8,8 @@ import torch
 from sklearn.manifold import TSNE
 from sklearn.metrics import silhouette_score
 
-from pipeline.model.counter import Counter
-from pipeline.training.examples import Examples
+from ..model.counter import Counter
+from .examples import Examples
 
 INVARIANT = -1  # the group of every f̃; a z̃'s group is its sub-domain
 

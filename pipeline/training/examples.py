@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pipeline.data.density import density_map, density_path
-from pipeline.data.features import FeatureCache
-from pipeline.data.foliage import foliage
-from pipeline.data.samples import Sample, outside
-from pipeline.data.shots import shots
-from pipeline.model.counter import Crops
-from pipeline.recipe import Recipe
-from pipeline.training.source import Source
+from ..datasets.density import density_map, density_path
+from ..datasets.samples import Sample, outside
+from ..model.counter import Crops
+from ..recipe import Recipe
+from .cache import FeatureCache
+from .foliage import foliage
+from .shots import shots
+from .source import Source
 
 MEAN_COLOUR = (124, 116, 104)  # ImageNet's, which normalises to zero
 EMPTIEST_OF = 8

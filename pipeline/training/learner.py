@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from pipeline.model.counter import Counter, Crops
-from pipeline.training.muon import hidden_matrices, muon_step
+from ..model.counter import Counter, Crops
+from .muon import hidden_matrices, muon_step
 
 EPSILON = 1e-8
 NORM_UPDATE = 0.02  # each pass's share in the running mean of gradient norms

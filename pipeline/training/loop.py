@@ -15,19 +15,19 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from pipeline.cuda_graph import learner_for
-from pipeline.errors import TrainingFailure
-from pipeline.files import atomic
-from pipeline.methods import build_counter
-from pipeline.model.backbones import FeatureDecoder, Vgg
-from pipeline.model.counter import Counter
-from pipeline.pretrained import load_pretrained
-from pipeline.recipe import Recipe
-from pipeline.training import subdomains
-from pipeline.training.augment import flipped_at_random, meta_train_view
-from pipeline.training.examples import Examples
-from pipeline.training.learner import Learner
-from pipeline.training.predict import predict
+from ..methods import build_counter
+from ..model.backbones import FeatureDecoder, Vgg
+from ..model.counter import Counter
+from ..model.pretrained import load_pretrained
+from ..recipe import Recipe
+from ..support.errors import TrainingFailure
+from ..support.files import atomic
+from . import subdomains
+from .augment import flipped_at_random, meta_train_view
+from .cuda_graph import learner_for
+from .examples import Examples
+from .learner import Learner
+from .predict import predict
 
 WARM_UP = 0.05  # share of a cosine schedule
 COLLAPSE_PATIENCE = 5  # validations in a row with constant predictions that stop a run

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import torch
 
-from pipeline.data.features import FeatureCache
-from pipeline.data.samples import Sample
-from pipeline.errors import TrainingFailure
-from pipeline.model.counter import Counter
+from ..datasets.samples import Sample
+from ..model.counter import Counter
+from ..support.errors import TrainingFailure
+from .cache import FeatureCache
 
 
 def head_map(counter: Counter, cells: np.ndarray) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from pipeline.data.samples import Split
-from pipeline.recipe import Recipe
+from ..datasets.samples import Split
+from ..recipe import Recipe
 
 
 @dataclass(frozen=True)

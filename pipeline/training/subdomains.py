@@ -9,10 +9,10 @@ from sklearn.cluster import KMeans, SpectralClustering
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
-from pipeline.errors import TrainingFailure
-from pipeline.model.counter import Counter
-from pipeline.recipe import Recipe
-from pipeline.training.examples import Examples
+from ..model.counter import Counter
+from ..recipe import Recipe
+from ..support.errors import TrainingFailure
+from .examples import Examples
 
 BATCH = 8
 

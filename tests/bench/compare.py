@@ -16,8 +16,8 @@ from contextlib import ExitStack
 
 import torch
 
-from pipeline.devices import core_count, uses_bfloat16
-from pipeline.files import write_json
+from pipeline.model.devices import core_count, uses_bfloat16
+from pipeline.support.files import write_json
 from tests import tiny
 from tests.bench import workloads
 

@@ -15,11 +15,11 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from pipeline.data.samples import Split
-from pipeline.devices import tune
-from pipeline.store import default_store
-from pipeline.sweep.prepare import prepare
-from pipeline.sweep.run import Job, Run
+from pipeline.datasets.samples import Split
+from pipeline.model.devices import tune
+from pipeline.runs.inputs import ensure_inputs
+from pipeline.runs.run import Job, Run
+from pipeline.support.code import default_store
 from pipeline.training import loop, subdomains
 from pipeline.training.source import Source
 from tests.bench.workloads import benchmark, settings_with, training_images
@@ -46,7 +46,7 @@ def timed(function, name, seconds):
 def measure(settings, samples):
     source = Source("sha", (Split("sha-train", tuple(samples)),))
     run, seconds = Run(default_store(), source, settings.recipe("sha", 0)), Counter()
-    prepare([Job("", run)], settings.compute)
+    ensure_inputs([Job("", run)], settings.compute)
     examples = loop.Examples(run.store, source, run.recipe)
     counter = loop.initial_counter(examples, torch.device("cpu"), settings.compute.encoder_folder)
     labels = subdomains.random_labels(len(examples.train), run.recipe)

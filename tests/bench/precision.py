@@ -8,8 +8,8 @@ from unittest.mock import patch
 import numpy as np
 import torch
 
-from pipeline.counting import CrowdCounter
-from pipeline.data.density import density_map
+from pipeline.counting.counter import CrowdCounter
+from pipeline.datasets.density import density_map
 from pipeline.model.counter import Crops
 from pipeline.training.learner import Learner
 from pipeline.training.predict import head_map
@@ -70,8 +70,8 @@ def bfloat16_counts(images):
     counts = []
     for forced in (False, True):
         with (
-            patch("pipeline.devices.uses_bfloat16", return_value=forced),
-            patch("pipeline.preprocess.uses_bfloat16", return_value=forced),
+            patch("pipeline.model.devices.uses_bfloat16", return_value=forced),
+            patch("pipeline.model.preprocess.uses_bfloat16", return_value=forced),
         ):
             shipped, paper = CrowdCounter(device="cpu"), paper_counter()
             counts.append([shipped.count(centre(pixels, 392)) for pixels in images])

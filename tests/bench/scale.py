@@ -17,9 +17,9 @@ import numpy as np
 import psutil
 from scipy.io import savemat
 
-from pipeline.data.features import FeatureCache, thumbnails, whole_images
-from pipeline.data.scenes import DOMAINS, draw_scene
-from pipeline.project import Project
+from pipeline.datasets.generated.scenes import DOMAINS, draw_scene
+from pipeline.runs.project import Project
+from pipeline.training.cache import FeatureCache, thumbnails, whole_images
 from tests import tiny
 from tests.bench.workloads import settings_with
 

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from pipeline.cuda_graph import learner_for
-from pipeline.data.benchmarks import find_benchmarks
-from pipeline.data.density import density_map
-from pipeline.data.folder import read_folder
-from pipeline.data.images import upright_size
-from pipeline.data.survey import survey
-from pipeline.devices import tune
+from pipeline.config.settings import Settings, read_yaml
+from pipeline.datasets.benchmarks import find_benchmarks
+from pipeline.datasets.checking import checked_samples
+from pipeline.datasets.density import density_map
+from pipeline.datasets.folder import read_folder
+from pipeline.images.decoding import upright_size
 from pipeline.methods import build_counter
-from pipeline.pretrained import load_pretrained
-from pipeline.settings import Settings, read_yaml
+from pipeline.model.devices import tune
+from pipeline.model.pretrained import load_pretrained
+from pipeline.training.cuda_graph import learner_for
 from pipeline.training.predict import head_map
 from tests import reference, tiny
 
@@ -62,7 +62,7 @@ def benchmark(role):
 
 def training_images(path):
     folder = read_folder(path)
-    return survey(folder.path, folder.splits["train"], upright_size)
+    return checked_samples(folder.path, folder.splits["train"], upright_size)
 
 
 def density(side, every):

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from pipeline.cli.main import app
-from pipeline.model_file import save_model
+from pipeline.model.file import save_model
 from tests import tiny
 
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from dgcc import CrowdCounter, UserError
 from tests import tiny
-from tests.data.test_images import save_turned
+from tests.images.test_decoding import save_turned
 
 
 def photo(path, size=(75, 50), heads=9):

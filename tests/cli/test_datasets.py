@@ -11,10 +11,10 @@ import pytest
 from PIL import Image
 
 from pipeline.cli.scaffold import PROJECT_FILES
-from pipeline.sweep.run import MODEL
+from pipeline.runs.run import MODEL
 from tests import tiny
-from tests.data import formats
-from tests.runs import carry_out, first_job
+from tests.datasets import formats
+from tests.jobs import carry_out, first_job
 
 
 def test_inspect_reports_splits_outside_points_and_duplicates(dgcc, tmp_path):
@@ -84,5 +84,5 @@ def test_init_overwrites_nothing(dgcc):
 
 def test_the_wheel_holds_what_init_copies():
     build = tomllib.loads((tiny.ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
-    expected = {name: f"pipeline/template/{name}" for name in PROJECT_FILES}
+    expected = {name: f"dgcc/{name}" for name in PROJECT_FILES}
     assert build["targets"]["wheel"]["force-include"] == expected

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
+from pipeline.config.settings import Settings, read_yaml
 from pipeline.methods import build_counter
-from pipeline.settings import Settings, read_yaml
 from tests import reference, tiny
 
 

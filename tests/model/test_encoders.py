@@ -4,12 +4,12 @@ import timm
 import torch
 import torch.nn.functional as F
 
-from pipeline.errors import UserError
 from pipeline.model.backbones import Vgg
+from pipeline.model.preprocess import Preprocessor
+from pipeline.model.pretrained import load_pretrained
 from pipeline.model.vit import normalise, spans
-from pipeline.preprocess import Preprocessor
-from pipeline.pretrained import load_pretrained
 from pipeline.recipe import Encoder
+from pipeline.support.errors import UserError
 
 CPU = torch.device("cpu")
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from pipeline.experiments import Experiments
+from pipeline.config.experiments import Experiments
+from pipeline.config.settings import read_yaml
 from pipeline.reporting.record import COLUMNS, Record, Results
-from pipeline.settings import read_yaml
 from tests import tiny
 
 EXPERIMENTS = read_yaml(Experiments, tiny.ROOT / "experiments.yaml")

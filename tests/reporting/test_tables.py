@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pipeline.metrics import bootstrap_interval
 from pipeline.reporting.cells import Estimate, table_cells
+from pipeline.reporting.metrics import bootstrap_interval
 from pipeline.reporting.pages import write_pages
 from pipeline.reporting.record import Results
 from pipeline.reporting.tables import TableReport, signed

@@ -7,7 +7,7 @@ import pandas as pd
 import yaml
 
 from tests import tiny
-from tests.data import formats
+from tests.datasets import formats
 
 FIGURES = ["figure3", "figure4", "figure5", "figure6", "curves", "counts", "subdomains"]
 

@@ -4,18 +4,18 @@ import pytest
 import torch
 from PIL import Image
 
-from pipeline.data.features import FeatureCache
-from pipeline.files import write_json
+from pipeline.methods._loading import load_model
 from pipeline.model.counter import ACTIVATIONS
-from pipeline.model_file import load_model
-from pipeline.sweep.run import CHECKPOINT, CLUSTERS, HISTORY, MODEL
+from pipeline.runs.run import CHECKPOINT, CLUSTERS, HISTORY, MODEL
+from pipeline.support.files import write_json
 from pipeline.training import loop, subdomains
 from pipeline.training.augment import flipped_at_random, meta_train_view
+from pipeline.training.cache import FeatureCache
 from pipeline.training.examples import Examples
 from pipeline.training.learner import Learner
 from pipeline.training.predict import predict
 from tests import tiny
-from tests.runs import carry_out, first_job, weights
+from tests.jobs import carry_out, first_job, weights
 
 SOFT = {"profiles.paper.network.output": "abs"}  # a tiny random VGG may start with a dead ReLU
 

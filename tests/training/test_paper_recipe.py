@@ -3,10 +3,10 @@
 import numpy as np
 import torch
 
-from pipeline.data.density import density_map
-from pipeline.data.folder import read_folder
-from pipeline.data.images import read_pixels, upright_size
-from pipeline.data.survey import read_sample
+from pipeline.datasets.checking import read_sample
+from pipeline.datasets.density import density_map
+from pipeline.datasets.folder import read_folder
+from pipeline.images.decoding import read_pixels, upright_size
 from pipeline.model.counter import Crops
 from pipeline.training.learner import Learner
 from tests.bench.workloads import paper_counter

@@ -1,0 +1,1 @@
+"""The commands and their options. Each imports its work when called, so `--help` is quick."""

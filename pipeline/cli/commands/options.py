@@ -1,0 +1,19 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Dataset = Annotated[Path, Argument(help="Images with head annotations, in any known format.")]
+Model = Annotated[Path | None, Option(help="A .safetensors model; by default the shipped one.")]
+Encoder = Annotated[
+    Path | None,
+    Option(help="A folder with the encoder's model.safetensors.", envvar="DGCC_ENCODER"),
+]
+Megapixels = Annotated[
+    float | None,
+    Option(help="Scale larger photos down to this area; by default the model's cap."),
+]
+Device = Annotated[str, Option(help="auto, cuda, mps or cpu.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -1,0 +1,209 @@
+"""params.yaml, validated."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+import yaml
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from .. import recipe
+from ..recipe import Count, Positive, Recipe, Section, SubdomainCount
+from ..support.errors import UserError
+
+BENCHMARKS = ("sha", "shb", "qnrf", "nwpu")
+BENCHMARK_SOURCES = ("sha", "shb", "sha+shb", "qnrf")
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]  # safe in paths and commands
+ProfileName = Literal["demo", "fast", "paper"]
+SectionType = TypeVar("SectionType", bound=Section)
+
+
+class OwnDataset(Section):
+    path: Path
+    role: Literal["source", "target"]
+
+
+class Data(Section):
+    root: Path
+    long_side: Annotated[int, Field(ge=28)]
+    megapixels: Positive
+    own: dict[Name, OwnDataset]
+
+    @field_validator("own")
+    @classmethod
+    def _names_are_free(cls, own: dict[str, OwnDataset]) -> dict[str, OwnDataset]:
+        if taken := [name for name in own if name.lower() in BENCHMARKS]:
+            raise ValueError(f"{taken[0]} is the name of a benchmark under data.root")
+        return own
+
+
+class MethodEntry(recipe.MethodRecipe):
+    profile: ProfileName | None = None  # the only one that has a recipe for it
+
+
+class Dsdd(recipe.Division):
+    K: SubdomainCount | None
+    K_by_source: dict[str, SubdomainCount]
+
+
+class Sweep(Section):
+    tables: list[str] | None
+    row_seeds: Count | None
+
+
+class Compute(Section):
+    device: Literal["auto", "cuda", "mps", "cpu"]
+    workers: Count | None
+    launcher: Literal["local", "slurm"]
+    partition: str | None
+    encoder_folder: Path | None
+
+
+class Scenes(Section):
+    train: Annotated[int, Field(ge=4)]
+    test: Count
+
+
+class Resources(Section):
+    threads: Count | None
+    gpus: Literal[0, 1]
+    memory_gb: Count
+    minutes: Count
+
+
+class Shorten(Section):
+    epochs: Count | None
+    iterations: Count | None
+
+
+class Adjustment(Section):
+    """What one method changes in a profile."""
+
+    K: Count | None = None
+    encoder: recipe.Encoder | None = None
+    options: dict[str, float] = {}
+    network: dict[str, Any] = {}
+    train: dict[str, Any] = {}
+    train_by_source: dict[str, dict[str, Any]] = {}
+
+
+class Profile(Section):
+    scenes: Scenes | None = None
+    encoder: recipe.Encoder
+    network: recipe.Network
+    train: recipe.Train
+    methods: dict[str, Adjustment] = {}
+    resources: Resources
+
+
+class Settings(Section):
+    profile: ProfileName
+    seeds: Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1)]
+    data: Data
+    density: recipe.Density
+    model: recipe.Model
+    loss: recipe.Loss
+    method: str
+    methods: dict[Name, MethodEntry]
+    dsdd: Dsdd
+    selection: recipe.Selection
+    shorten: Shorten
+    sweep: Sweep
+    compute: Compute
+    profiles: dict[ProfileName, Profile]
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("seeds must differ")
+        if self.profile not in self.profiles:
+            raise ValueError(f"profiles.{self.profile} is missing")
+        if (self.profile == "demo") != (self.active.scenes is not None):
+            raise ValueError("profiles.demo, and no other profile, has scenes")
+        if self.profile == "demo" and self.data.own:
+            raise ValueError("data.own needs profile fast or paper: demo draws its own scenes")
+        if unknown := {self.method, *self.active.methods} - set(self.methods):
+            raise ValueError(
+                f"method {min(unknown)} is not among methods: {', '.join(self.methods)}"
+            )
+        if not self.offers(self.method):
+            raise ValueError(
+                f"method {self.method} needs profile {self.methods[self.method].profile}"
+            )
+        if "other" not in self.dsdd.K_by_source:
+            raise ValueError("dsdd.K_by_source.other is missing")
+        if unknown := set(self.dsdd.K_by_source) - {*self.sources, "other"}:
+            raise ValueError(f"dsdd.K_by_source.{min(unknown)} is not a source")
+        return self
+
+    @property
+    def active(self) -> Profile:
+        return self.profiles[self.profile]
+
+    @property
+    def sources(self) -> list[str]:
+        own = [name for name, dataset in self.data.own.items() if dataset.role == "source"]
+        return [*BENCHMARK_SOURCES, *own]
+
+    @property
+    def targets(self) -> list[str]:
+        return [*BENCHMARKS, *self.data.own]
+
+    def offers(self, method: str, profile: ProfileName | None = None) -> bool:
+        """False for a method that belongs to another profile; by default, than the active one."""
+        own = self.methods[method].profile if method in self.methods else None
+        return own in (None, profile or self.profile)
+
+    def recipe(self, source: str, seed: int) -> Recipe:
+        profile, method, by_source = self.active, self.methods[self.method], self.dsdd.K_by_source
+        own = profile.methods.get(self.method, Adjustment())
+        train = profile.train.model_dump() | own.train | own.train_by_source.get(source, {})
+        values = self.model_dump(include={"density", "model", "loss", "selection"}) | {
+            "seed": seed,
+            "K": own.K or self.dsdd.K or by_source.get(source, by_source["other"]),
+            "megapixels": self.data.megapixels if source in self.data.own else None,
+            "method": method.model_dump(exclude={"profile"})
+            | {"options": method.options | own.options},
+            "dsdd": self.dsdd.model_dump(exclude={"K", "K_by_source"}),
+            "encoder": own.encoder or profile.encoder,
+            "network": profile.network.model_dump() | own.network,
+            "train": train | self.shorten.model_dump(exclude_none=True),
+        }
+        return validated(Recipe, values, f"params.yaml: profiles.{self.profile}, for {self.method}")
+
+    def overridden(self, overrides: Mapping[str, Any], origin: str) -> "Settings":
+        """A copy with dotted names, as in `dsdd.K`, set to new values."""
+        values = self.model_dump()
+        for name, value in overrides.items():
+            *parents, key = name.split(".")
+            section: Any = values
+            for parent in parents:
+                section = section.get(parent)
+                if not isinstance(section, dict):
+                    raise UserError(f"{origin}: {name}: no such setting")
+            section[key] = value
+        return validated(Settings, values, origin)
+
+
+def validated(kind: type[SectionType], values: Any, origin: str) -> SectionType:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise UserError("\n".join(_explain(origin, item) for item in error.errors())) from error
+
+
+def read_yaml(kind: type[SectionType], path: Path) -> SectionType:
+    try:
+        return validated(kind, yaml.safe_load(path.read_bytes()), str(path))
+    except (OSError, yaml.YAMLError) as error:
+        raise UserError(f"{path}: {error}") from error
+
+
+def _explain(origin: str, problem: Mapping[str, Any]) -> str:
+    cause = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        cause = "no such setting"
+    elif not isinstance(problem["input"], dict):
+        cause += f" (got {problem['input']!r})"
+    return ": ".join(filter(None, [origin, ".".join(map(str, problem["loc"])), cause]))

@@ -1,0 +1,1 @@
+"""Counting people in a user's photos and videos."""

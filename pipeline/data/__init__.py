@@ -1,1 +1,0 @@
-"""Images, annotations, density maps and cached inputs."""

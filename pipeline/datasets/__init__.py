@@ -1,0 +1,1 @@
+"""Labelled folders: their formats, splits and density maps."""

@@ -1,0 +1,77 @@
+"""The datasets at hand, by role: sha, shb, qnrf, nwpu, or the name of a user's own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..support.files import read_json, write_json
+from .samples import Sample, Split
+
+PARTS = ("train", "test", "withheld")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str  # in reports; a generated domain never takes its role's name
+    title: str
+    scored_on: str = "test"  # what the dataset itself calls the `test` part
+    train: Split | None = None
+    test: Split | None = None
+    withheld: Split | None = None  # test images with private labels
+
+    @property
+    def splits(self) -> dict[str, Split]:
+        return {part: split for part in PARTS if (split := getattr(self, part))}
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """A dataset that is absent has no splits. A role such as `sha+shb` joins two datasets."""
+
+    datasets: dict[str, Dataset]
+
+    def members(self, role: str) -> list[Dataset]:
+        return [self.datasets[name] for name in role.split("+")]
+
+    def name(self, role: str) -> str:
+        return "+".join(dataset.name for dataset in self.members(role))
+
+    def title(self, role: str) -> str:
+        return "+".join(dataset.title for dataset in self.members(role))
+
+    def has(self, role: str, part: str) -> bool:
+        return all(part in dataset.splits for dataset in self.members(role))
+
+    def splits(self, role: str, part: str) -> tuple[Split, ...]:
+        return tuple(dataset.splits[part] for dataset in self.members(role))
+
+    def save(self, path: Path) -> None:
+        write_json(path, {role: _dump(dataset) for role, dataset in self.datasets.items()})
+
+    @classmethod
+    def load(cls, path: Path) -> "Catalog":
+        return cls({role: _load(entry) for role, entry in read_json(path).items()})
+
+
+def _dump(dataset: Dataset) -> dict[str, Any]:
+    return vars(dataset) | {
+        part: [
+            vars(sample) | {"path": str(sample.path), "points": sample.points.ravel().tolist()}
+            for sample in split.samples
+        ]
+        for part, split in dataset.splits.items()
+    }
+
+
+def _load(entry: dict[str, Any]) -> Dataset:
+    def sample(name: str, path: str, content: str, size: list[int], points: list[float]) -> Sample:
+        return Sample(name, Path(path), content, (size[0], size[1]), np.reshape(points, (-1, 2)))
+
+    splits: dict[str, Any] = {
+        part: Split(f"{entry['name']}-{part}", tuple(sample(**item) for item in entry[part]))
+        for part in PARTS
+        if entry[part]
+    }
+    return Dataset(**entry | splits)

@@ -1,0 +1,68 @@
+"""Ground-truth density maps, and the HDF5 file that holds a split's."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from ..images.scaling import Size
+from ..recipe import Density
+from ..support.code import code_digest
+from ..support.files import atomic, digest
+from .samples import Split, outside
+
+FORMAT_VERSION = 1
+CHUNK = 112  # training reads crops, so maps are stored in squares
+
+
+def density_map(points: np.ndarray, size: Size, kernel: int, sigma: float) -> np.ndarray:
+    """One Gaussian per head, each summing to 1 inside the image: float32 [H, W].
+
+    A head outside the image moves to the nearest pixel inside.
+    """
+    width, height = size
+    offsets = np.arange(kernel) - kernel // 2
+    bell = np.exp(-(offsets**2) / (2 * sigma**2))
+
+    def along(centres: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
+        pixels = centres.clip(0, length - 1).astype(np.intp)[:, None] + offsets  # [N, kernel]
+        weights = bell * ((pixels >= 0) & (pixels < length))
+        return pixels.clip(0, length - 1), weights / weights.sum(axis=1, keepdims=True)
+
+    (xs, across), (ys, down) = along(points[:, 0], width), along(points[:, 1], height)
+    pixels = ys[:, :, None] * width + xs[:, None, :]  # [N, kernel, kernel]
+    mass = down[:, :, None] * across[:, None, :]
+    flat = np.bincount(pixels.ravel(), mass.ravel(), minlength=width * height)
+    return flat.reshape(height, width).astype(np.float32)
+
+
+def per_pixel(cells: np.ndarray, cell: int, size: Size) -> np.ndarray:
+    """Spreads heads per square of `cell` pixels over the image, keeping their sum: [H, W]."""
+    columns, rows = (np.arange(side) // cell for side in size)
+    areas = np.outer(np.bincount(rows), np.bincount(columns))  # edge cells are cut short
+    return (cells / areas).astype(np.float32)[np.ix_(rows, columns)]
+
+
+def density_path(store: Path, split: Split, settings: Density) -> Path:
+    key = digest(
+        split.fingerprint, settings.kernel, settings.sigma, code_digest("datasets/density.py")
+    )
+    return store / "density" / f"{split.name}-{key}.h5"
+
+
+def ensure_density(store: Path, split: Split, settings: Density) -> Path:
+    """Write the split's file unless it exists. `maps/<i>` belongs to the split's i-th image."""
+    path = density_path(store, split, settings)
+    if path.exists():
+        return path
+    with atomic(path) as scratch, h5py.File(scratch, "w") as file:
+        file.attrs.update(version=FORMAT_VERSION, kernel=settings.kernel, sigma=settings.sigma)
+        for index, sample in enumerate(split.samples):
+            values = density_map(sample.points, sample.size, settings.kernel, settings.sigma)
+            chunks = tuple(min(CHUNK, side) for side in values.shape)
+            stored = file.create_dataset(
+                f"maps/{index}", data=values, chunks=chunks, compression="lzf"
+            )
+            moved = outside(sample.points, sample.size).sum()
+            stored.attrs.update(image=sample.name, heads=len(sample.points), moved_inside=moved)
+    return path

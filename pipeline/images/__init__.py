@@ -1,0 +1,1 @@
+"""Decoding and scaling photos. Nothing here needs torch."""

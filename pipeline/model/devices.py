@@ -1,0 +1,69 @@
+"""Which device and number format to compute with."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+
+from ..recipe import Precision
+from ..support.errors import UserError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Faulting in large maps page by page takes a quarter of VGG's time. torch reads this once.
+if Path("/sys/kernel/mm/transparent_hugepage").is_dir():
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def parallel_map(
+    work: Callable[[Item], Result], items: Sequence[Item], most: int
+) -> Iterator[Result]:
+    """Results in order. One image per core is faster than every core on each image."""
+    cores = torch.get_num_threads()
+    workers = max(1, min(cores, most, len(items)))
+    torch.set_num_threads(cores // workers)
+    try:
+        with ThreadPoolExecutor(workers) as pool:
+            yield from pool.map(work, items)
+    finally:
+        torch.set_num_threads(cores)
+
+
+def list_devices(kind: str = "auto") -> list[torch.device]:
+    """Every device of one kind. `auto` prefers CUDA, then MPS, then the CPU."""
+    found = {
+        "cuda": [torch.device("cuda", index) for index in range(torch.cuda.device_count())],
+        "mps": [torch.device("mps")] if torch.backends.mps.is_available() else [],
+        "cpu": [torch.device("cpu")],
+    }
+    devices = next(filter(None, found.values())) if kind == "auto" else found.get(kind)
+    if not devices:
+        raise UserError(f"device {kind}: this machine has none; use auto or cpu")
+    return devices
+
+
+def uses_bfloat16(device: torch.device, precision: Precision = "auto") -> bool:
+    if precision != "auto":
+        return precision == "bfloat16"
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def autocast(device: torch.device, precision: Precision = "auto") -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=uses_bfloat16(device, precision))
+
+
+def tune(threads: int | None) -> None:
+    """Process-wide settings for training."""
+    torch.set_num_threads(threads or core_count())
+    torch.set_flush_denormal(True)  # softmax tails are otherwise very slow on a CPU
+    torch.backends.cuda.matmul.allow_tf32 = True

@@ -1,0 +1,21 @@
+"""Model files: safetensors that carry their recipe and format version."""
+
+import json
+from pathlib import Path
+
+from safetensors.torch import save_file
+
+from ..support.files import atomic
+from .counter import Counter
+
+FORMAT_VERSION = 1
+
+
+def save_model(counter: Counter, path: Path) -> None:
+    weights = {
+        name: value.cpu().contiguous().clone() for name, value in counter.state_dict().items()
+    }
+    # One metadata key, because safetensors writes several in no fixed order.
+    about = {"version": FORMAT_VERSION, "recipe": counter.recipe.model_dump(mode="json")}
+    with atomic(path) as scratch:
+        save_file(weights, scratch, {"dgcc": json.dumps(about)})

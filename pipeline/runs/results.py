@@ -1,0 +1,83 @@
+"""Reads finished runs into the record and the predictions that reports are made from."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ..datasets.catalog import Dataset
+from ..reporting.record import COLUMNS, DatasetFacts, Record, Results, RunFacts
+from ..reporting.tracking import History
+from .plan import Entry
+from .project import Project
+from .reported import Outcome, ReportedRuns
+from .run import EMBEDDING, HISTORY
+
+PRIVATE = {"data": {"root", "own"}, "compute": True}  # a machine's paths stay out of reports
+
+
+def collect(
+    project: Project, entries: Sequence[Entry], committed: ReportedRuns | None = None
+) -> Results:
+    """From the store where a run is finished, and otherwise from `committed`."""
+    catalog, settings = project.catalog, project.settings
+    runs, scores = {}, {}
+    for entry in entries:
+        outcome = _stored(entry) or (committed.outcome(entry) if committed else None)
+        if outcome is None:
+            continue
+        facts, counts = outcome
+        key = entry.variant, catalog.name(entry.source), facts.seed
+        silhouette = facts.silhouette if entry.job.embeds else None
+        runs[key] = facts.model_copy(update={"variant": entry.variant, "silhouette": silhouette})
+        for target, split, predicted in zip(entry.targets, entry.job.targets, counts, strict=False):
+            names = [sample.name for sample in split.samples]
+            scores[*key, catalog.name(target)] = zip(names, split.counts, predicted, strict=True)
+    rows = [key + row for key, images in scores.items() for row in images]
+    shown = settings.model_dump(mode="json", exclude=PRIVATE)  # type: ignore[arg-type]
+    record = Record(
+        settings=shown | {"profiles": {settings.profile: shown["profiles"][settings.profile]}},
+        sources=settings.sources,
+        datasets={role: _dataset_facts(dataset) for role, dataset in catalog.datasets.items()},
+        experiments=project.experiments,
+        runs=list(runs.values()),
+    )
+    return Results(record, pd.DataFrame(rows, columns=COLUMNS).round({"predicted": 3}))
+
+
+def histories(entries: Sequence[Entry]) -> dict[str, list[History]]:
+    """Each seed's training history, by the source's role."""
+    by_source = defaultdict(list)
+    for entry in entries:
+        by_source[entry.source].append(entry.run.read(HISTORY))
+    return by_source
+
+
+def _stored(entry: Entry) -> Outcome | None:
+    if not entry.job.is_done:
+        return None
+    run = entry.run
+    history = {} if run.failure else run.read(HISTORY)
+    facts = RunFacts(
+        variant=entry.variant,
+        source=entry.source,
+        seed=run.recipe.seed,
+        run=run.folder.name,
+        failure=run.failure,
+        chosen_epoch=history.get("chosen"),
+        device=history.get("device", "cpu"),
+        silhouette=run.read(EMBEDDING).get("silhouette") if run.has(EMBEDDING) else None,
+    )
+    return facts, [] if run.failure else [run.read(run.counts_file(s)) for s in entry.job.targets]
+
+
+def _dataset_facts(dataset: Dataset) -> DatasetFacts:
+    images = {part: len(split.samples) for part, split in dataset.splits.items()}
+    return DatasetFacts(
+        name=dataset.name,
+        title=dataset.title,
+        scored_on=dataset.scored_on,
+        train=images.get("train", 0),
+        test=images.get("test", 0),
+        fingerprint=dataset.test.fingerprint if dataset.test else None,
+    )

@@ -1,0 +1,57 @@
+"""Jobs as one Slurm array. A pre-empted or timed-out job is queued again, and resumes."""
+
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+
+import submitit
+
+from ..config.settings import Settings
+from ..support.errors import UserError
+from .run import Job
+
+MOST_REQUEUES, POLL_SECONDS = 100, 10
+SQUEUE = ["squeue", "--me", "--all", "--array", "--noheader", "--format=%i"]
+DEFAULT_CORES = 8  # where `threads` asks for all of them
+
+
+class Task(submitit.helpers.Checkpointable):
+    def __call__(self, job: Job, settings: Settings) -> None:
+        from ..model.devices import list_devices  # the submitting node needs no torch
+        from .worker import execute
+
+        compute, threads = settings.compute, settings.active.resources.threads
+        execute(job, list_devices(compute.device)[0], threads, compute.encoder_folder)
+
+
+class SlurmPool:
+    def __init__(self, settings: Settings) -> None:
+        if not shutil.which("sbatch"):
+            raise UserError("compute.launcher is slurm, but sbatch is not on PATH")
+        self.settings, self.workers = settings, settings.compute.workers
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[list[tuple[Job, str]]]:
+        """Yields, every few seconds, the jobs that have ended and how."""
+        resources = self.settings.active.resources
+        executor = submitit.SlurmExecutor(jobs[0].run.store / "slurm", MOST_REQUEUES)
+        executor.update_parameters(
+            job_name="dgcc",
+            partition=self.settings.compute.partition,
+            time=resources.minutes,
+            mem=f"{resources.memory_gb}G",
+            cpus_per_task=resources.threads or DEFAULT_CORES,
+            gpus_per_node=resources.gpus or None,
+            array_parallelism=self.workers or len(jobs),
+        )
+        try:
+            tasks = executor.map_array(Task(), jobs, [self.settings] * len(jobs))
+        except submitit.core.utils.FailedJobError as error:
+            raise UserError(f"Slurm refused the jobs: {error}") from error
+        running = {task.job_id: (job, task) for job, task in zip(jobs, tasks, strict=True)}
+        while running:
+            time.sleep(POLL_SECONDS)
+            # Unlike submitit's own check, the queue shows a killed job's end without accounting.
+            queue = subprocess.run(SQUEUE, capture_output=True, text=True)
+            gone = set(running) - set(queue.stdout.split()) if queue.returncode == 0 else set()
+            yield [(job, f"see {task.paths.stderr}") for job, task in map(running.pop, gone)]

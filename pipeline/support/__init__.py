@@ -1,0 +1,1 @@
+"""Errors, files, text and progress, for every other folder."""

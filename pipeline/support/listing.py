@@ -1,0 +1,29 @@
+"""Finding the files below a folder."""
+
+import os
+import re
+from pathlib import Path
+
+HEATMAP, PLOT, POINTS = DRAWINGS = ".heatmap.jpg", ".timeline.png", ".points.jpg"
+
+
+def is_litter(name: str) -> bool:
+    """What operating systems, archivers and dgcc's own drawing leave among a user's files."""
+    return name.startswith(".") or name in ("__MACOSX", "@eaDir") or name.endswith(DRAWINGS)
+
+
+def list_files(folder: Path) -> list[Path]:
+    """Every file below `folder`, in natural order: IMG_2 before IMG_10."""
+    files, visited = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        folders[:] = [] if real in visited else sorted(f for f in folders if not is_litter(f))
+        if real not in visited:
+            files += [Path(parent, name) for name in names if not is_litter(name)]
+        visited.add(real)
+    return sorted(files, key=_natural)
+
+
+def _natural(path: Path) -> list[str | int]:
+    pieces = re.split(r"([0-9]+)", path.as_posix())
+    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]

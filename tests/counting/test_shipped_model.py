@@ -1,0 +1,41 @@
+"""The default model, against real head counts."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from dgcc import CrowdCounter
+from pipeline.counting.counter import SHIPPED_MODEL
+from pipeline.datasets.generated.scenes import DOMAINS, draw_scene
+
+
+@pytest.fixture(scope="module")
+def counter(dinov2):
+    return CrowdCounter()
+
+
+def test_it_is_small():
+    assert SHIPPED_MODEL.stat().st_size < 5e6
+
+
+@pytest.mark.parametrize("colour", ["white", "black", "skyblue"])
+def test_nobody_counts_as_about_zero(counter, colour):
+    assert counter.count(Image.new("RGB", (320, 240), colour)) < 1
+
+
+def test_a_generated_crowd_is_about_right(counter):
+    image, heads = draw_scene(DOMAINS["sha"], np.random.default_rng([0, 0]))
+    assert counter.count(image) == pytest.approx(len(heads), rel=0.35)
+
+
+def test_no_head_is_lost_or_doubled_at_a_seam(counter):
+    """Side by side, the scenes are cut into tiles at other places."""
+    image = draw_scene(DOMAINS["shb"], np.random.default_rng([1, 1]))[0]
+    together = counter.count(np.tile(image, (1, 4, 1)))
+    assert together == pytest.approx(4 * counter.count(image), rel=0.1)
+
+
+def test_a_real_street(counter, real_data):
+    assert counter.count(real_data["shb"] / "test_data/images/IMG_1.jpg") == pytest.approx(
+        23, abs=7
+    )

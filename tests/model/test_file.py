@@ -1,0 +1,35 @@
+import json
+import pickle
+
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from pipeline.methods._loading import load_model
+from pipeline.model.file import save_model
+from pipeline.support.errors import UserError
+from tests import tiny
+
+
+@pytest.mark.parametrize("method", ["dgcc", "sasnet"])
+def test_a_model_comes_back_with_its_weights_and_settings(tmp_path, method):
+    counter = tiny.counter("paper", {"method": method}, seed=3)
+    save_model(counter, tmp_path / "m")
+    loaded = load_model(tmp_path / "m")
+    assert loaded.recipe == counter.recipe
+    torch.testing.assert_close(loaded.state_dict(), counter.state_dict(), rtol=0, atol=0)
+
+
+def test_other_files_are_refused_with_what_to_do(tmp_path):
+    save_model(tiny.counter(), tmp_path / "whole")
+    (tmp_path / "cut").write_bytes((tmp_path / "whole").read_bytes()[:-9])
+    (tmp_path / "pickle").write_bytes(pickle.dumps({"a": 1}))
+    save_file({"a": torch.ones(1)}, tmp_path / "foreign")
+    save_file({"a": torch.ones(1)}, tmp_path / "future", {"dgcc": json.dumps({"version": 2})})
+    for name in ("cut", "pickle", "foreign"):
+        with pytest.raises(
+            UserError, match=f"(?s){name}: damaged, or not a dgcc model.*Copy it again"
+        ):
+            load_model(tmp_path / name)
+    with pytest.raises(UserError, match="future: written by a newer dgcc"):
+        load_model(tmp_path / "future")
