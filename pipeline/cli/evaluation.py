@@ -11,7 +11,7 @@ from ..model.devices import parallel_map
 from ..reporting.metrics import METRICS
 from ..support.errors import UserError
 from ..support.files import write_text
-from ..support.progress import Progress
+from ..support.progress import track
 from ..support.text import to_csv
 from .count import MOST_AT_ONCE
 from .request import report_file
@@ -29,10 +29,8 @@ def evaluate_folder(
         raise UserError(f"{path}: it has no split {split}, only {', '.join(splits)}")
     images = list(splits[split])
     truth = [len(annotation.points) for annotation in splits[split].values()]
-    predicted, progress = [], Progress("evaluate")
-    for count in parallel_map(counter.count, images, MOST_AT_ONCE):
-        predicted.append(round(count, 3))
-        progress.update(len(predicted) / len(images))
+    counts = track(parallel_map(counter.count, images, MOST_AT_ONCE), "evaluate", len(images))
+    predicted = [round(count, 3) for count in counts]
     if csv:
         names = (image.relative_to(path).as_posix() for image in images)
         rows = zip(names, truth, predicted, strict=True)

@@ -6,7 +6,7 @@ from ..config.settings import Compute
 from ..model.devices import list_devices, parallel_map
 from ..model.preprocess import Preprocessor
 from ..support.files import atomic, require_space
-from ..support.progress import Progress, say
+from ..support.progress import say, track
 from ..training.cache import FeatureCache, View
 
 MOST_AT_ONCE = 16  # decoded photos in memory
@@ -26,6 +26,4 @@ def encode_and_save(cache: FeatureCache, views: list[View], compute: Compute) ->
         with atomic(cache.path(sample, size)) as scratch:
             np.save(scratch, preprocess(sample.pixels(size)))
 
-    progress, shares = Progress("features"), np.cumsum(sizes) / sum(sizes)
-    for _, done in zip(parallel_map(save, views, MOST_AT_ONCE), shares, strict=True):
-        progress.update(done)
+    list(track(parallel_map(save, views, MOST_AT_ONCE), "features", len(views)))

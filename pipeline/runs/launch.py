@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+from rich.console import Console
+from rich.progress import Progress
+
 from ..config.settings import Settings
 from ..support.errors import UserError
-from ..support.progress import Progress, duration, say
+from ..support.progress import say
 from .inputs import ensure_inputs
 from .run import HISTORY, MODEL, Job
 
@@ -21,18 +24,16 @@ def launch(jobs: Sequence[Job], settings: Settings, task: str) -> None:
         from .local import LocalPool as Pool  # type: ignore[assignment]
     pool = Pool(settings)
     say(f"{task}: {_forecast(jobs, pending, pool.workers)}")
-
-    def done() -> float:
-        return sum(job.progress for job in pending) / len(pending)
-
-    progress, failures = Progress(task, done()), []
-    for ended in pool.run(pending):
-        for job, ending in ended:
-            if not job.is_done:
-                failures.append(f"{job.label} ({ending})")
-            outcome = job.run.failure or ("done" if job.is_done else f"failed, {ending}")
-            say(f"  {job.label}: {outcome}")
-        progress.update(done())
+    failures = []
+    with Progress(console=Console(stderr=True), speed_estimate_period=3600) as progress:
+        bar = progress.add_task(task, total=len(pending))
+        for ended in pool.run(pending):
+            for job, ending in ended:
+                if not job.is_done:
+                    failures.append(f"{job.label} ({ending})")
+                outcome = job.run.failure or ("done" if job.is_done else f"failed, {ending}")
+                say(f"  {job.label}: {outcome}")
+            progress.update(bar, completed=sum(job.progress for job in pending))
     if failures:
         raise UserError(
             f"{len(failures)} of {len(pending)} runs did not finish: {'; '.join(failures)}. "
@@ -67,5 +68,5 @@ def _forecast(jobs: Sequence[Job], pending: Sequence[Job], workers: int | None) 
         )
         seconds = spent / sum(map(passes, finished)) * sum(map(passes, new))
         at_once = min(workers or len(new), len(new))
-        forecast += f"; training takes about {duration(seconds / at_once)} with {at_once} at once"
+        forecast += f"; training takes about {seconds / at_once / 60:.0f} min, {at_once} at once"
     return forecast
