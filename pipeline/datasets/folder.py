@@ -1,43 +1,79 @@
 """A labelled folder in any known format: its images, their annotations and its splits."""
 
-import csv
-import re
-import zlib
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..images.decoding import IMAGE_SUFFIXES
 from ..support.errors import UserError
-from ..support.files import digest
 from ..support.listing import list_files
 from .formats.annotation import Annotation
-from .formats.benchmarks import read_jhu, read_mat
-from .formats.spreadsheet import read_csv
-from .formats.tools import read_cvat, read_json_export
-from .matching import ImageIndex, folded
+from .formats.heads import with_heads
+from .formats.reading import ANNOTATION_SUFFIXES, FORMATS, read_annotations
+from .matching import ImageIndex
+from .placement import misplacements
+from .splits import (
+    SPLITS,
+    Claims,
+    claimed_splits,
+    is_named_after,
+    listed_splits,
+    seeded_splits,
+    splits_in,
+)
 
-SPLITS = ("train", "val", "test")
-SPLIT_WORDS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
-SEEDED_TEST_SHARE = 0.2
+BOX_FORMATS = {"COCO", "Pascal VOC", "YOLO"}
+EMPTY_SCENE = {"CSV": "add a row with no x and y", "YOLO": "add an empty .txt file"}
 
 Labelled = dict[Path, Annotation]  # by image
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user knows about a folder that its files do not say."""
+
+    labels: Collection[str] = ()  # of the marks that are heads
+    empty: bool = False  # photos without an annotation show nobody
+    skip_unlabelled: bool = False
+
+    def __post_init__(self) -> None:
+        if self.empty and self.skip_unlabelled:
+            raise UserError("unlabelled photos are either --empty or left out by --skip-unlabelled")
 
 
 @dataclass
 class Folder:
     path: Path
     format: str
+    files: list[Path] = field(default_factory=list)  # all that lie below it
     splits: dict[str, Labelled] = field(default_factory=dict)
     seeded: bool = False  # it named no splits, so they were drawn
     withheld: list[Path] = field(default_factory=list)  # listed test images with private labels
-    problems: list[str] = field(default_factory=list)  # missing and unmatched files
+    skipped: list[Path] = field(default_factory=list)  # unlabelled images, left out on request
+    problems: list[str] = field(default_factory=list)  # missing, unmatched and implausible files
 
-    def require_complete(self) -> None:
+    def require_counts(self) -> None:
+        """Every image has a count that can be trusted."""
         if self.problems:
             more = len(self.problems) - 10
             rest = [f"... and {more} more; `dgcc inspect` lists them all"] if more > 0 else []
             raise UserError("\n".join(self.problems[:10] + rest))
+
+    def require_complete(self) -> None:
+        """Every head has a place, too."""
+        self.require_counts()
+        if reason := self.why_counts_only:
+            raise UserError(reason)
+
+    @property
+    def why_counts_only(self) -> str | None:
+        for note in (note for note in self.everything.values() if note.bare_count is not None):
+            return (
+                f"{note.file}: it {'marks whole people' if note.marks else 'gives counts'}, not "
+                "heads. `dgcc evaluate` can score it, but training needs a point or a box labelled "
+                "head on each head."
+            )
+        return None
 
     @property
     def everything(self) -> Labelled:
@@ -48,102 +84,120 @@ class Folder:
         return next((name for name in ("test", "val") if name in self.splits), None)
 
 
-def read_folder(path: Path) -> Folder:
-    if not path.is_dir():
-        hint = "; unpack it first" if path.is_file() else ""
-        raise UserError(f"{path}: not a folder{hint}")
-    files = list_files(path)
-    images = [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]
-    index = ImageIndex(images)
-    annotations = _read_annotations(path, files, index)
-    folder = Folder(path, annotations[0][1].format)
-    listed = _listed_splits(files, index, folder.problems)
-    labelled: Labelled = {}
-    split_of: dict[Path, str | None] = {}
-    for file, annotation in annotations:
-        match index.find(annotation.image, file):
-            case []:
-                folder.problems.append(f"{file}: its image {annotation.image} is missing")
-            case [image] if image in labelled:
-                folder.problems.append(f"{file}: {image} is annotated more than once")
-            case [image]:
-                labelled[image] = annotation
-                split_of[image] = listed.get(image) or _split(annotation, image, file, path)
-            case [first, second, *_]:
-                folder.problems.append(f"{file}: {annotation.image} may be {first} or {second}")
-    hint = "; for an empty scene add a row with no x and y" if folder.format == "CSV" else ""
-    for image in images:
-        if image not in labelled and listed.get(image) == "test":
-            folder.withheld.append(image)
-        elif image not in labelled:
-            folder.problems.append(f"{image}: its annotation is missing{hint}")
-    if not any(split_of.values()):
-        folder.seeded, split_of = True, _seeded_splits(list(labelled), path)
-    folder.problems += [
-        f"{image}: it is in no split" for image, name in split_of.items() if not name
-    ]
-    for name in SPLITS:
-        if members := {image: labelled[image] for image in images if split_of.get(image) == name}:
-            folder.splits[name] = members
+def read_folder(path: Path, reading: Reading | None = None) -> Folder:
+    """`path` is a folder, or one annotation file with its images nearby."""
+    reading = reading or Reading()
+    root, files, sources = _locate(path)
+    index = ImageIndex(filter(_is_image, files))
+    annotations, unread = read_annotations(sources, index)
+    _require_labels(path, annotations, unread, reading)
+    telling = max(annotations, key=lambda note: bool(note.marks or note.count), default=None)
+    folder = Folder(root, telling.format if telling else "declared empty", files)
+    listed = listed_splits(sources, index, folder.problems)
+    annotations = annotations and with_heads(annotations, reading.labels)
+    labelled = _match(annotations, index, folder.problems)
+    folder.problems += misplacements(labelled)
+    expected = index.all if path.is_dir() else _neighbours(path, labelled, index.all)
+    unlabelled = [image for image in expected if image not in labelled]
+    if not any("test" in listed.get(image, ()) for image in labelled) and not reading.empty:
+        folder.withheld = [image for image in unlabelled if "test" in listed.get(image, ())]
+    if unlabelled := sorted(set(unlabelled) - set(folder.withheld)):
+        folder.problems += unread  # any of these may have been meant to label them
+        labelled |= _settle_unlabelled(unlabelled, folder, reading)
+    _fill_splits(folder, {i: labelled[i] for i in index.all if i in labelled}, listed)
+    if not (folder.splits or folder.problems):
+        raise UserError(f"{path}: it holds no labelled photos")
     return folder
 
 
-def _read_annotations(
-    path: Path, files: list[Path], index: ImageIndex
-) -> list[tuple[Path, Annotation]]:
-    """The annotations of the first kind of file that holds any."""
-    readers: dict[str, Callable[[Path], Iterable[Annotation]]] = {
-        ".mat": read_mat,
-        ".xml": read_cvat,
-        ".json": read_json_export,
-        ".csv .tsv": lambda file: read_csv(file, names_an_image=file.stem in index),
-        ".txt": read_jhu,
-    }
-    for suffixes, read in readers.items():
-        found = []
-        for file in (file for file in files if file.suffix.lower() in suffixes.split()):
-            try:
-                found += [(file, annotation) for annotation in read(file)]
-            except UnicodeDecodeError as error:
-                raise UserError(f"{file}: not UTF-8 text; save it as UTF-8") from error
-            except (LookupError, AttributeError) as error:
-                raise UserError(f"{file}: a field is missing or malformed ({error})") from error
-            except (OSError, ValueError, TypeError, SyntaxError, csv.Error, zlib.error) as error:
-                raise UserError(f"{file}: {error}") from error
-        if found:
-            return found
-    raise UserError(
-        f"{path}: found no head annotations. dgcc reads the benchmarks' .mat files, JHU-Crowd++, "
-        "CVAT XML, LabelMe, Label Studio, COCO keypoints, and CSV with the columns image, x and y."
-    )
+def _locate(path: Path) -> tuple[Path, list[Path], list[Path]]:
+    """The dataset's root, the files below it, and those that may hold its annotations."""
+    if path.is_dir():
+        return path, (files := list_files(path)), files
+    if not path.exists():
+        raise UserError(f"{path}: no such file or folder")
+    if path.suffix.lower() not in ANNOTATION_SUFFIXES:
+        raise UserError(f"{path}: not a folder or an annotation file; unpack an archive first")
+    if any(map(_is_image, files := list_files(path.parent))):
+        return path.parent, files, [path]
+    folder = path.parent.resolve()  # annotations/, beside images/
+    return folder.parent, list_files(folder.parent), [folder / path.name]
 
 
-def _listed_splits(files: list[Path], index: ImageIndex, problems: list[str]) -> dict[Path, str]:
-    """NWPU-Crowd's train.txt, val.txt and test.txt: each line starts with an image's name."""
-    listed: dict[Path, str] = {}
-    for file in files:
-        if file.suffix.lower() == ".txt" and file.stem.lower() in SPLITS:
-            for line in filter(str.split, file.read_text("utf-8-sig", "replace").splitlines()):
-                images = index.find(line.strip(), file) or index.find(line.split()[0], file)
-                listed |= dict.fromkeys(images, file.stem.lower())
-                if not images:
-                    problems.append(f"{file}: its image {line.split()[0]} is missing")
-    return listed
+def _is_image(file: Path) -> bool:
+    return file.suffix.lower() in IMAGE_SUFFIXES
 
 
-def _split(annotation: Annotation, image: Path, file: Path, root: Path) -> str | None:
-    """The split that the annotation states, or that a folder or a shared file is named after."""
-    folders = [*image.parent.relative_to(root).parts, *file.parent.relative_to(root).parts]
-    shared_file = [] if folded(image.stem) in folded(file.stem) else [file.stem]
-    for name in [annotation.split or "", *folders, *shared_file]:
-        for word in re.findall("[a-z]+", name.lower()):
-            if (split := SPLIT_WORDS.get(word, word)) in SPLITS:
-                return split
-    return None
+def _require_labels(
+    path: Path, annotations: list[Annotation], unread: list[str], reading: Reading
+) -> None:
+    way_out = "If the photos show nobody, say so with --empty."
+    if not annotations and (unread or not (reading.empty and path.is_dir())):
+        missing = f"{path}: found no head annotations. dgcc reads {FORMATS}. {way_out}"
+        raise UserError("\n".join([*unread[:10], missing]))
+    if (
+        annotations
+        and not reading.empty
+        and all(note.format in BOX_FORMATS and not note.marks for note in annotations)
+    ):
+        raise UserError(
+            f"{annotations[0].file}: no image has anything marked. CVAT and Label Studio drop "
+            f"points from {annotations[0].format} exports; export as 'CVAT for images', or as "
+            f"Label Studio's JSON. {way_out}"
+        )
 
 
-def _seeded_splits(images: list[Path], root: Path) -> dict[Path, str | None]:
-    """Ranked by a hash of the name, so that adding images moves few of the others."""
-    ranked = sorted(images, key=lambda image: digest(folded(image.relative_to(root).as_posix())))
-    tests = max(1, round(len(ranked) * SEEDED_TEST_SHARE))
-    return {image: "test" if rank < tests else "train" for rank, image in enumerate(ranked)}
+def _match(annotations: list[Annotation], index: ImageIndex, problems: list[str]) -> Labelled:
+    labelled: Labelled = {}
+    for note in annotations:
+        match index.find(note.image, note.file, note.split):
+            case []:
+                problems.append(f"{note.file}: its image {note.image} is missing")
+            case [image] if image in labelled:
+                other = labelled[image].file
+                where = f", also in {other}; give one file as the dataset" * (other != note.file)
+                problems.append(f"{note.file}: {image} is annotated more than once{where}")
+            case [image]:
+                labelled[image] = note
+            case [first, second, *_]:
+                problems.append(f"{note.file}: {note.image} may be {first} or {second}")
+    return labelled
+
+
+def _neighbours(file: Path, labelled: Labelled, images: list[Path]) -> list[Path]:
+    """One file should label whole folders, unless it is named after a split or its image."""
+    if splits_in(file.stem) or (len(labelled) == 1 and is_named_after(file, *labelled)):
+        return []
+    folders = {image.parent for image in labelled}
+    return [image for image in images if image.parent in folders]
+
+
+def _settle_unlabelled(images: list[Path], folder: Folder, reading: Reading) -> Labelled:
+    if reading.empty:
+        nobody = Annotation.drawn(folder.format, "", [])
+        return {image: replace(nobody, image=image.name, file=image) for image in images}
+    if reading.skip_unlabelled:
+        folder.skipped = images
+    else:
+        mend = f"{EMPTY_SCENE[folder.format]} or " if folder.format in EMPTY_SCENE else ""
+        folder.problems += [
+            f"{image}: its annotation is missing; for an empty scene {mend}pass --empty, and to "
+            "leave it out, --skip-unlabelled"
+            for image in images
+        ]
+    return {}
+
+
+def _fill_splits(folder: Folder, labelled: Labelled, listed: Claims) -> None:
+    claims = claimed_splits(labelled, listed, folder.path)
+    if not any(claims.values()):
+        folder.seeded, claims = True, seeded_splits(list(labelled), folder.path)
+    for image, names in claims.items():
+        if len(names) != 1:
+            folder.problems.append(
+                f"{image}: it is in {' and in '.join(sorted(names)) or 'no split'}; put it in one "
+                "list or folder named train, val or test"
+            )
+    for name in SPLITS:
+        if members := {image: note for image, note in labelled.items() if claims[image] == {name}}:
+            folder.splits[name] = members
