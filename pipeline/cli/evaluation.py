@@ -1,45 +1,140 @@
 """`dgcc evaluate`."""
 
 import json
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..counting.counter import CrowdCounter
-from ..datasets.folder import read_folder
-from ..model.devices import parallel_map
+from ..datasets.folder import Folder, Labelled
+from ..images.decoding import IMAGE_SUFFIXES
+from ..model.parallel import parallel_map
 from ..reporting.metrics import METRICS
 from ..support.errors import UserError
-from ..support.files import write_text
-from ..support.progress import track
-from ..support.text import to_csv
-from .count import MOST_AT_ONCE
-from .request import report_file
+from ..support.outputs import STDOUT, check_not_labels, check_outputs, csv_output, is_stdout
+from ..support.progress import say, track
+from .inspection import printable
+
+MOST_AT_ONCE = 4  # photos in memory
+WORST = 5
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
-def evaluate_folder(
-    counter: CrowdCounter, path: Path, split: str | None, csv: Path | None, as_json: bool
-) -> None:
-    report_file(csv)
-    folder = read_folder(path)
-    folder.require_complete()
-    splits = folder.splits | {"all": folder.everything}
-    split = split or (None if folder.seeded else folder.scoring_split) or "all"
-    if split not in splits:
-        raise UserError(f"{path}: it has no split {split}, only {', '.join(splits)}")
-    images = list(splits[split])
-    truth = [len(annotation.points) for annotation in splits[split].values()]
-    counts = track(parallel_map(counter.count, images, MOST_AT_ONCE), "evaluate", len(images))
-    predicted = [round(count, 3) for count in counts]
-    if csv:
-        names = (image.relative_to(path).as_posix() for image in images)
-        rows = zip(names, truth, predicted, strict=True)
-        write_text(csv, to_csv([("image", "truth", "predicted"), *rows]))
-    errors = np.subtract(predicted, truth)
-    scores = {name: round(float(metric(errors)), 2) for name, metric in METRICS.items()}
-    if as_json:
-        print(json.dumps({"split": split, "images": len(images)} | scores))
-    else:
-        print(
-            f"MAE {scores['mae']:.2f}, RMSE {scores['rmse']:.2f} on {len(images)} images ({split})"
+class Score(NamedTuple):
+    image: str
+    truth: int
+    predicted: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    folder: Folder
+    split: str | None
+    csv: Path | None
+    plot: Path | None
+    as_json: bool
+
+    def check(self, models: Iterable[Path]) -> None:
+        """Refuses bad labels and harmful outputs, before the model loads."""
+        self.folder.require_counts()
+        self._scored()
+        csv, plot = self.csv, self.plot
+        inputs = [note.file for note in self.folder.everything.values()]
+        inputs += [f for f in self.folder.files if f.suffix not in (".csv", ".svg", ".pdf")]
+        check_outputs([csv, plot, STDOUT if self.as_json else None], [*inputs, *models])
+        check_not_labels(csv, own=",".join(Score._fields).encode())
+        if csv and csv.suffix.lower() in IMAGE_SUFFIXES | {".safetensors"}:
+            raise UserError(f"{csv}: name a file for the counts, as in scores.csv")
+        if plot:
+            from ..reporting.scatter import CREATOR  # matplotlib is slow to import
+
+            check_not_labels(plot, own=b"(?s).*" + CREATOR.encode())
+            if plot.suffix.lower() not in PLOT_SUFFIXES:
+                raise UserError(f"{plot}: name a .png, .svg or .pdf file for the plot")
+            is_inside = plot.resolve().is_relative_to(self.folder.path.resolve())
+            if is_inside and plot.suffix.lower() in IMAGE_SUFFIXES:
+                raise UserError(
+                    f"{plot}: it would pass for an unlabelled photo of {self.folder.path}. "
+                    "Save it elsewhere, or as .svg."
+                )
+
+    def run(self, counter: CrowdCounter) -> None:
+        split, labelled = self._scored()
+        scores = self._count(counter, labelled)
+        report = {"split": split, "images": len(scores), "skipped": len(self.folder.skipped)}
+        report |= _summary(scores)
+        (say if is_stdout(self.csv) else print)(
+            json.dumps(report) if self.as_json else _text(report)
         )
+        if self.plot:
+            from ..reporting.scatter import save_scatter
+
+            _, truth, predicted = zip(*scores, strict=True)
+            save_scatter(truth, predicted, _headline(report), self.plot)
+
+    def _scored(self) -> tuple[str, Labelled]:
+        folder = self.folder
+        splits = folder.splits | {"all": folder.everything}
+        split = self.split or (None if folder.seeded else folder.scoring_split) or "all"
+        if split not in splits:
+            raise UserError(f"{folder.path}: it has no split {split}, only {', '.join(splits)}")
+        return split, splits[split]
+
+    def _count(self, counter: CrowdCounter, labelled: Labelled) -> list[Score]:
+        """A photo that cannot be read is named, and the others still reach the CSV file."""
+
+        def attempt(image: Path) -> Score | UserError:
+            name = image.relative_to(self.folder.path).as_posix()
+            try:
+                return Score(name, labelled[image].count, round(counter.count(image), 3))
+            except UserError as error:
+                return error
+
+        scores = []
+        results = parallel_map(attempt, labelled, MOST_AT_ONCE, counter.preprocess.device)
+        with csv_output(self.csv, Score._fields) as add:
+            for result in track(results, "evaluate", len(labelled)):
+                if isinstance(result, UserError):
+                    say(f"error: {result}")
+                else:
+                    add([result])
+                    scores.append(result)
+        if failed := len(labelled) - len(scores):
+            raise UserError(
+                f"{failed} of {len(labelled)} photos could not be counted, so there is no score. "
+                "Mend them, or remove them with their labels."
+            )
+        return scores
+
+
+def _summary(scores: list[Score]) -> dict[str, Any]:
+    errors = np.array([score.predicted - score.truth for score in scores])
+    summary = {name: round(float(metric(errors)), 2) for name, metric in METRICS.items()}
+    worst = sorted(scores, key=lambda score: -abs(score.predicted - score.truth))[:WORST]
+    return summary | {
+        "bias": round(float(errors.mean()), 2),
+        "worst": [score._asdict() for score in worst],
+    }
+
+
+def _headline(report: dict[str, Any]) -> str:
+    return "MAE {mae:.2f}, RMSE {rmse:.2f} on {images} images ({split})".format(**report)
+
+
+def _text(report: dict[str, Any]) -> str:
+    skipped = [f"Unlabelled photos left out: {report['skipped']}"] if report["skipped"] else []
+    worst = (
+        f"{s['truth']:8} {s['predicted']:10.1f}  {printable(s['image'])}" for s in report["worst"]
+    )
+    return "\n".join(
+        [
+            _headline(report),
+            f"Bias {report['bias']:+.2f} people per image (predicted minus true)",
+            *skipped,
+            "\n   truth  predicted  worst images",
+            *worst,
+        ]
+    )

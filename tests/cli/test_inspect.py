@@ -44,3 +44,18 @@ def test_real_shanghaitech_has_one_image_in_both_splits(dgcc, real_data):
     assert report["duplicates"] == [
         ["train_data/images/IMG_121.jpg", "test_data/images/IMG_98.jpg"]
     ]
+
+
+def test_inspect_says_that_boxes_of_people_are_not_heads(dgcc, tmp_path):
+    formats.voc(tmp_path, lambda x, y: formats.voc_object(x, y, "person"))
+    assert "whole people, not heads" in dgcc("inspect", ".")
+    report = json.loads(dgcc("inspect", ".", "--json", "--label", "person"))
+    assert (report["labels"], report["counts_only"]) == ({"person (box)": 6}, None)
+
+
+def test_a_drawing_never_replaces_a_photo(dgcc):
+    formats.one_csv(Path("photos"))
+    before = Path("photos/2.jpg").read_bytes()
+    Path("drawn").mkdir(), Path("drawn/1.jpg.points.jpg").symlink_to("../photos/2.jpg")
+    assert "the input photos/2.jpg" in dgcc("inspect", "photos", "--draw", "drawn", succeeds=False)
+    assert Path("photos/2.jpg").read_bytes() == before

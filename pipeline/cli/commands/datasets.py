@@ -3,9 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from .options import AsJson, Dataset, Device, Encoder, Megapixels, Model
+from .options import AsJson, Device, Encoder, Megapixels, Model
+
+Dataset = Annotated[Path, Argument(help="A folder of labelled photos, or one annotation file.")]
+Labels = Annotated[
+    list[str] | None,
+    Option("--label", help="Only marks with this label are heads. It may be given several times."),
+]
+Empty = Annotated[bool, Option("--empty", help="Photos without an annotation show nobody.")]
+SkipUnlabelled = Annotated[
+    bool, Option("--skip-unlabelled", help="Leave out photos without an annotation.")
+]
 
 
 def inspect(
@@ -14,11 +24,17 @@ def inspect(
     draw: Annotated[
         Path | None, Option(help="A folder for a few images with their points.")
     ] = None,
+    labels: Labels = None,
+    empty: Empty = False,
+    skip_unlabelled: SkipUnlabelled = False,
 ) -> None:
     """Recognise a dataset's format, and report its splits and faults."""
+    from ...datasets.folder import Reading, read_folder
     from ..inspection import inspect_folder
 
-    inspect_folder(folder, as_json, draw)
+    inspect_folder(
+        read_folder(folder, Reading(labels or (), empty, skip_unlabelled)), as_json, draw
+    )
 
 
 def evaluate(
@@ -28,15 +44,26 @@ def evaluate(
         str | None,
         Option(help="train, val, test or all; by default test, else val, else all."),
     ] = None,
-    csv: Annotated[Path | None, Option(help="Write image,truth,predicted here.")] = None,
+    csv: Annotated[
+        Path | None, Option(help="Write image,truth,predicted here; - is standard output.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(help="Plot predicted against true counts: a .png, .svg or .pdf file.")
+    ] = None,
     as_json: AsJson = False,
+    labels: Labels = None,
+    empty: Empty = False,
+    skip_unlabelled: SkipUnlabelled = False,
     megapixels: Megapixels = None,
     encoder: Encoder = None,
     device: Device = "auto",
 ) -> None:
     """Score a model on a labelled folder."""
-    from ...counting.counter import CrowdCounter
-    from ..evaluation import evaluate_folder
+    from ...counting.counter import SHIPPED_MODEL, CrowdCounter
+    from ...datasets.folder import Reading, read_folder
+    from ..evaluation import Evaluation
 
-    counter = CrowdCounter(model, megapixels=megapixels, encoder=encoder, device=device)
-    evaluate_folder(counter, folder, split, csv, as_json)
+    labelled = read_folder(folder, Reading(labels or (), empty, skip_unlabelled))
+    evaluation = Evaluation(labelled, split, csv, plot, as_json)
+    evaluation.check(models=[model or SHIPPED_MODEL, *(encoder.glob("*") if encoder else [])])
+    evaluation.run(CrowdCounter(model, megapixels=megapixels, encoder=encoder, device=device))

@@ -20,8 +20,8 @@ def _marks(shape: dict[str, Any]) -> list[Mark]:
         case "point" | "points":
             return [point(label, *corner) for corner in corners]
         case "circle":  # its centre, then a point on its rim
-            diameter = 2 * math.dist(*corners)
-            return [centred_box(label, *corners[0], diameter, diameter)]
+            (x, y), diameter = corners[0], 2 * math.dist(*corners)
+            return [centred_box(label, x, y, diameter, diameter)]
         case "rectangle":
             return [box_around(label, corners)]
         case outline:

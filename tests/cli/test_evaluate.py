@@ -1,0 +1,97 @@
+"""`dgcc evaluate`."""
+
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from pipeline.counting.counter import CrowdCounter
+from tests.datasets import formats
+
+PREDICTED = {"1": 1.0, "2": 1.5, "3": 4.0, "café 4": 2.0}  # of 3, 1, 0 and 2
+
+
+@pytest.fixture
+def evaluate(dgcc, model, monkeypatch):
+    monkeypatch.setattr(CrowdCounter, "count", lambda _, image: PREDICTED[image.stem])
+    return lambda *arguments, **result: dgcc("evaluate", *arguments, "--model", model, **result)
+
+
+@pytest.mark.parametrize("write", [formats.one_csv, formats.voc, formats.counts])
+def test_scores_bias_and_worst_images(evaluate, write):
+    write(Path("set"))
+    report = json.loads(evaluate("set", "--json"))
+    worst = [(Path(w["image"]).stem, w["truth"], w["predicted"]) for w in report.pop("worst")]
+    assert worst == [("3", 0, 4), ("1", 3, 1), ("2", 1, 1.5), ("café 4", 2, 2)]
+    scores = {"mae": 1.62, "rmse": 2.25, "bias": 0.62}
+    assert report == {"split": "all", "images": 4, "skipped": 0} | scores
+
+
+def test_outputs_replace_their_own_earlier_files(evaluate):
+    formats.counts(Path("set"))
+    for _ in range(2):
+        output = evaluate("set/counts.csv", "--csv", "set/scores.csv", "--plot", "plot.png")
+    assert output.startswith("MAE 1.62, RMSE 2.25 on 4 images (all)\nBias +0.62")
+    assert Image.open("plot.png").width > 500
+    assert evaluate("set", "--csv", "-") == Path("set/scores.csv").read_text("utf-8")
+    table = pd.read_csv(io.StringIO(evaluate("set", "--csv", "-")))
+    assert table.iloc[0].to_dict() == {"image": "1.jpg", "truth": 3, "predicted": 1}
+
+
+def test_a_folder_without_labels_must_be_declared_empty(evaluate):
+    formats.images(Path("set"))
+    assert "--empty" in evaluate("set", succeeds=False)
+    assert json.loads(evaluate("set", "--empty", "--json"))["mae"] == pytest.approx(2.12)
+
+
+def test_skipped_photos_are_reported(evaluate):
+    formats.write(formats.images(Path("set")) / "counts.csv", "image,count\n1.jpg,3\n2.jpg,\n")
+    assert "--skip-unlabelled" in evaluate("set", succeeds=False)
+    report = json.loads(evaluate("set", "--skip-unlabelled", "--json"))
+    assert (report["images"], report["skipped"], report["mae"]) == (1, 3, 2)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "--csv set/heads.csv",
+        "--csv link.csv",
+        "--csv set/counts.csv",
+        "--csv set/1.jpg",
+        "--plot set/new.png",
+        "--plot holiday.png",
+        "--csv same.svg --plot same.svg",
+        "--csv - --json",
+    ],
+)
+def test_no_output_harms_a_users_file(evaluate, monkeypatch, output):
+    formats.one_csv(Path("set")), formats.counts(Path("set"))
+    Path("link.csv").symlink_to("set/heads.csv")
+    Image.effect_noise((30, 30), 50).save("holiday.png")
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    monkeypatch.delattr(CrowdCounter, "count")
+    assert output.split()[1] in evaluate("set", *output.split(), succeeds=False)
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+def test_the_other_counts_outlive_a_bad_photo(dgcc, model):
+    formats.one_csv(Path("set"))
+    Path("set/2.jpg").write_text("damaged")
+    output = dgcc("evaluate", "set", "--model", model, "--csv", "scores.csv", succeeds=False)
+    assert "2.jpg: cannot be read" in output and "MAE" not in output
+    assert pd.read_csv("scores.csv").image.tolist() == ["1.jpg", "3.jpg", "café 4.jpg"]
+
+
+def test_finished_counts_outlive_an_interruption(evaluate, monkeypatch):
+    def count(_, image):
+        if image.stem == "3":
+            raise KeyboardInterrupt
+        return 7.0
+
+    formats.one_csv(Path("set"))
+    monkeypatch.setattr(CrowdCounter, "count", count)
+    evaluate("set", "--csv", "scores.csv", succeeds=False)
+    assert Path("scores.csv").read_text() == "image,truth,predicted\n1.jpg,3,7.0\n2.jpg,1,7.0\n"
