@@ -65,7 +65,7 @@ class Evaluation:
         split, labelled = self._scored()
         scores = self._count(counter, labelled)
         report = {"split": split, "images": len(scores), "skipped": len(self.folder.skipped)}
-        report |= _summary(scores)
+        report |= {"format": self.folder.format} | _summary(scores)
         (say if is_stdout(self.csv) else print)(
             json.dumps(report) if self.as_json else _text(report)
         )
@@ -133,6 +133,7 @@ def _text(report: dict[str, Any]) -> str:
         [
             _headline(report),
             f"Bias {report['bias']:+.2f} people per image (predicted minus true)",
+            printable(f"Labels: {report['format']}"),
             *skipped,
             "\n   truth  predicted  worst images",
             *worst,

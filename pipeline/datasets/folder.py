@@ -90,7 +90,7 @@ def read_folder(path: Path, reading: Reading | None = None) -> Folder:
     root, files, sources = _locate(path)
     index = ImageIndex(filter(_is_image, files))
     annotations, unread = read_annotations(sources, index)
-    _require_labels(path, annotations, unread, reading)
+    _require_labels(path, annotations, list(unread.values()), reading)
     telling = max(annotations, key=lambda note: bool(note.marks or note.count), default=None)
     folder = Folder(root, telling.format if telling else "declared empty", files)
     listed = listed_splits(sources, index, folder.problems)
@@ -102,7 +102,13 @@ def read_folder(path: Path, reading: Reading | None = None) -> Folder:
     if not any("test" in listed.get(image, ()) for image in labelled) and not reading.empty:
         folder.withheld = [image for image in unlabelled if "test" in listed.get(image, ())]
     if unlabelled := sorted(set(unlabelled) - set(folder.withheld)):
-        folder.problems += unread  # any of these may have been meant to label them
+        suffixes = {note.file.suffix for note in annotations}
+        own_files = {image.stem + suffix for image in unlabelled for suffix in suffixes}
+        folder.problems += [  # any of these may have been meant to label them
+            fault
+            for file, fault in unread.items()
+            if file.name in own_files or not reading.skip_unlabelled
+        ]
         labelled |= _settle_unlabelled(unlabelled, folder, reading)
     _fill_splits(folder, {i: labelled[i] for i in index.all if i in labelled}, listed)
     if not (folder.splits or folder.problems):

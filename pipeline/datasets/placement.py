@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..images.decoding import opened, orientation, upright_size
 from ..images.scaling import Size
 from ..support.errors import UserError
 from .formats.annotation import Annotation
+from .formats.marks import as_points
 from .samples import outside
 
 BENCHMARK_FORMATS = {"MATLAB image_info", "MATLAB annPoints", "JHU-Crowd++", "NWPU-Crowd JSON"}
@@ -37,7 +39,11 @@ def upright_points(annotation: Annotation, upright: Size, turn: int, path: Path)
 def misplacements(labelled: Mapping[Path, Annotation]) -> list[str]:
     """A problem for each image whose points were evidently not meant as they would be read."""
     problems = []
-    for path, note in ((path, note) for path, note in labelled.items() if len(note.points)):
+    for path, note in labelled.items():
+        if note.bare_count:  # boxes of people are checked by their centres
+            note = replace(note, points=as_points([(m.x, m.y) for m in note.marks if m.width]))
+        if not len(note.points):
+            continue
         try:
             with opened(path) as image:
                 size, turn = upright_size(image), orientation(image)

@@ -26,6 +26,7 @@ def test_scores_bias_and_worst_images(evaluate, write):
     report = json.loads(evaluate("set", "--json"))
     worst = [(Path(w["image"]).stem, w["truth"], w["predicted"]) for w in report.pop("worst")]
     assert worst == [("3", 0, 4), ("1", 3, 1), ("2", 1, 1.5), ("café 4", 2, 2)]
+    assert report.pop("format") in ("CSV", "Pascal VOC", "CSV counts")
     scores = {"mae": 1.62, "rmse": 2.25, "bias": 0.62}
     assert report == {"split": "all", "images": 4, "skipped": 0} | scores
 
@@ -49,6 +50,7 @@ def test_a_folder_without_labels_must_be_declared_empty(evaluate):
 
 def test_skipped_photos_are_reported(evaluate):
     formats.write(formats.images(Path("set")) / "counts.csv", "image,count\n1.jpg,3\n2.jpg,\n")
+    formats.write(Path("set/notes.csv"), "camera,x,y\nnorth,3,4\n")
     assert "--skip-unlabelled" in evaluate("set", succeeds=False)
     report = json.loads(evaluate("set", "--skip-unlabelled", "--json"))
     assert (report["images"], report["skipped"], report["mae"]) == (1, 3, 2)

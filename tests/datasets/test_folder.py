@@ -65,6 +65,7 @@ def test_csv_as_people_save_it(tmp_path, habit):
 
 COCO = {"images": [{"id": 1, "file_name": "1.jpg"}], "annotations": []}
 CROWD = {"image_id": 1, "bbox": [0, 0, 30, 30], "iscrowd": 1}
+REGION = {"x": 5, "y": 5, "original_width": 80, "original_height": 50}
 POINT = {"image_id": 1, "keypoints": [5, 5, 2]}
 
 
@@ -95,6 +96,10 @@ POINT = {"image_id": 1, "keypoints": [5, 5, 2]}
         ("heads.csv", 'image,x,y,n\n1.jpg,5,5,"tall\n1.jpg,6,6,6ft 2"', "line 2: a quote"),
         ("heads.csv", 'image,n,x,y\n1.jpg,,5,5\n1.jpg,"tall,6,6', "line 3: a quote"),
         ("1.csv", "row,col\n5,6", "no columns named x and y"),
+        ("1.csv", ",5\n6,7", "no columns named x and y"),
+        ("1.txt", "0 .5 .5 .1 .9\n" * 2, "1 of 2 heads repeat"),
+        ("a.json", [{"image": "1.jpg", "k": [REGION]}, {"image": "2.jpg", "k": "?"}], "are damaged"),
+        ("a.json", {"a": {"filename": None, "regions": []}}, "an entry names no image"),
         ("gt/1.txt", "0 10 10 20 20", r"1\.txt: its rows are not all"),
         ("1.txt", "0 .5 .5 .1 .1\n1 .2 .2 .1 .1", "labelled '0', '1'.* --label"),
         ("1.txt", "", "no image has anything marked"),
@@ -169,6 +174,8 @@ def test_an_unlabelled_photo_is_empty_or_skipped_on_request_unless_a_file_is_dam
     formats.write(tmp_path / "labels/2.json", '{"shapes": [')
     with pytest.raises(UserError, match=r"2\.json: it is damaged"):
         heads_by_name(tmp_path, empty=True)
+    with pytest.raises(UserError, match=r"2\.json: it is damaged"):
+        heads_by_name(tmp_path, skip_unlabelled=True)
 
 
 def test_an_annotation_file_finds_its_images_and_stands_alone(tmp_path):

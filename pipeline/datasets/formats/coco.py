@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from .annotation import Annotation, Unrecognised, as_frame
+from .annotation import Annotation, as_frame
 from .marks import Mark, corner_box, point, skeleton_head
 
 
 def read_coco(document: dict[str, Any]) -> Iterator[Annotation]:
     entries, images = document["annotations"], document["images"]
-    if entries and not any("bbox" in entry or "keypoints" in entry for entry in entries):
-        raise Unrecognised("its annotations have no bbox and no keypoints")
+    if entries and not any(e.keys() & {"bbox", "keypoints", "segmentation"} for e in entries):
+        return  # captions, or the like
     _require_all_points(document)
     categories = {str(kind["id"]): kind for kind in document.get("categories") or []}
     marks: dict[str, list[Mark]] = {str(image["id"]): [] for image in images}

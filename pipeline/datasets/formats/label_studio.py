@@ -12,6 +12,8 @@ from ...images.decoding import IMAGE_SUFFIXES
 from .annotation import Annotation, as_frame
 from .marks import Mark, as_points, box_around, centred_box, point
 
+NOTHING: tuple[object, ...] = (None, "", "[]", [])
+
 Region = dict[str, Any]  # a result's value, in per cent of its original_width and original_height
 
 
@@ -34,11 +36,14 @@ def read_task(task: dict[str, Any]) -> Iterator[Annotation]:
 
 def read_records(records: Iterable[Mapping[str, Any]]) -> Iterator[Annotation]:
     """Each record is one annotation: the task's data, and a list of regions per control tag."""
-    pairs = [(record, list(filter(None, map(_regions, record.values())))) for record in records]
-    if any(controls for _, controls in pairs):
-        for record, controls in pairs:
-            if controls or record.get("annotation_id", record.get("annotationid", True)):
-                yield _annotation(_image(record), controls)
+    records = list(records)
+    tags = list(dict.fromkeys(k for record in records for k in record if _regions(record[k])))
+    for record in records if tags else []:
+        controls = {tag: _regions(record[tag]) for tag in tags if record.get(tag) not in NOTHING}
+        if not all(controls.values()):
+            raise ValueError(f"the regions of {_image(record)} are damaged; export them again")
+        if controls or record.get("annotation_id", record.get("annotationid", True)):
+            yield _annotation(_image(record), controls.values())
 
 
 def _regions(value: Any) -> list[Region]:

@@ -16,7 +16,7 @@ def read_labelme(document: dict[str, Any], path: Path) -> Annotation:
 
 def _marks(shape: dict[str, Any]) -> list[Mark]:
     label, corners = str(shape.get("label") or ""), as_points(shape["points"])
-    match shape.get("shape_type") or "polygon":
+    match "point" if len(corners) == 1 else (shape.get("shape_type") or "polygon").strip().lower():
         case "point" | "points":
             return [point(label, *corner) for corner in corners]
         case "circle":  # its centre, then a point on its rim

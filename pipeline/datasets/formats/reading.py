@@ -34,7 +34,7 @@ ANNOTATION_SUFFIXES = frozenset([".mat", ".xml", ".json", ".csv", ".tsv", ".txt"
 Reader = Callable[[Path, ImageIndex], Iterable[Annotation]]
 
 
-def read_annotations(files: list[Path], images: ImageIndex) -> tuple[list[Annotation], list[str]]:
+def read_annotations(files: list[Path], images: ImageIndex) -> tuple[list[Annotation], dict[Path, str]]:
     """The first kind of file that holds points, or else boxes, or else counts.
 
     Also returns the faults of files that could not be recognised, and so may be unrelated.
@@ -59,20 +59,23 @@ def read_annotations(files: list[Path], images: ImageIndex) -> tuple[list[Annota
             except Unrecognised as error:
                 unread[file] = f"{file}: {error}"
         if any(len(n.points) or any(m.kind == "point" for m in n.marks) for n in found):
-            return found, list(unread.values())
-        if found and (not best or _worth(found) > _worth(best)):
+            return found, unread
+        if found and (not best or _marks_anybody(found) > _marks_anybody(best)):
             best = found
     used = {note.file for note in best}
-    return best, [fault for file, fault in unread.items() if file not in used]
+    return best, {file: fault for file, fault in unread.items() if file not in used}
 
 
-def _worth(annotations: list[Annotation]) -> bool:
+def _marks_anybody(annotations: list[Annotation]) -> bool:
     return any(note.marks or note.count for note in annotations)
 
 
 def _read_file(file: Path, read: Reader, images: ImageIndex) -> list[Annotation]:
     try:
-        return [replace(note, file=file) for note in read(file, images)]
+        notes = [replace(note, file=file) for note in read(file, images)]
+        if not all(note.image and isinstance(note.image, str) for note in notes):
+            raise ValueError("an entry names no image; give each its file's name")
+        return notes
     except Unrecognised:
         raise
     except UnicodeDecodeError as error:

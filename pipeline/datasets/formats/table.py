@@ -97,7 +97,7 @@ def find_bare_pairs(lines: list[str]) -> Table | None:
             above = lines[index - 1].split(delimiter) if index else []
             headed = len(above) > 1 and all(cell.strip() for cell in above)
             return None if headed else Table(lines, index, delimiter, ["x", "y"])
-        if len(numbers) > 1:
+        if len(numbers) > 1 or (numbers and numbers == filled and len(cells) > 1):
             return None
     return None
 

@@ -14,6 +14,11 @@ VIA3_SHAPES = {
     2: ("rect", "x y width height"),
     3: ("circle", "cx cy r"),
     4: ("ellipse", "cx cy rx ry"),
+    5: ("line", ""),
+    6: ("polyline", ""),
+    7: ("polygon", ""),
+    8: ("extreme rectangle", ""),
+    9: ("extreme circle", ""),
 }
 
 
@@ -41,7 +46,7 @@ def read_via3(project: dict[str, Any]) -> Iterator[Annotation]:
     marks: dict[str, list[Mark]] = {str(file): [] for file in project["file"]}
     for region in (region for region in project["metadata"].values() if region["xy"]):
         kind, *numbers = region["xy"]
-        name, keys = VIA3_SHAPES.get(kind, ("polygon", ""))
+        name, keys = VIA3_SHAPES[int(kind)]
         shape = dict(zip(keys.split(), numbers, strict=False))
         shape |= {"name": name, "all_points_x": numbers[::2], "all_points_y": numbers[1::2]}
         chosen = ((project["attribute"][key], value) for key, value in region["av"].items())
