@@ -98,7 +98,7 @@ class Evaluation:
         with csv_output(self.csv, Score._fields) as add:
             for result in track(results, "evaluate", len(labelled)):
                 if isinstance(result, UserError):
-                    say(f"error: {result}")
+                    say(printable(f"error: {result}"))
                 else:
                     add([result])
                     scores.append(result)

@@ -98,7 +98,11 @@ POINT = {"image_id": 1, "keypoints": [5, 5, 2]}
         ("1.csv", "row,col\n5,6", "no columns named x and y"),
         ("1.csv", ",5\n6,7", "no columns named x and y"),
         ("1.txt", "0 .5 .5 .1 .9\n" * 2, "1 of 2 heads repeat"),
-        ("a.json", [{"image": "1.jpg", "k": [REGION]}, {"image": "2.jpg", "k": "?"}], "are damaged"),
+        (
+            "a.json",
+            [{"image": "1.jpg", "k": [REGION]}, {"image": "2.jpg", "k": "?"}],
+            "are damaged",
+        ),
         ("a.json", {"a": {"filename": None, "regions": []}}, "an entry names no image"),
         ("gt/1.txt", "0 10 10 20 20", r"1\.txt: its rows are not all"),
         ("1.txt", "0 .5 .5 .1 .1\n1 .2 .2 .1 .1", "labelled '0', '1'.* --label"),

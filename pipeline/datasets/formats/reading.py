@@ -34,7 +34,9 @@ ANNOTATION_SUFFIXES = frozenset([".mat", ".xml", ".json", ".csv", ".tsv", ".txt"
 Reader = Callable[[Path, ImageIndex], Iterable[Annotation]]
 
 
-def read_annotations(files: list[Path], images: ImageIndex) -> tuple[list[Annotation], dict[Path, str]]:
+def read_annotations(
+    files: list[Path], images: ImageIndex
+) -> tuple[list[Annotation], dict[Path, str]]:
     """The first kind of file that holds points, or else boxes, or else counts.
 
     Also returns the faults of files that could not be recognised, and so may be unrelated.
