@@ -1,170 +1,121 @@
-# check -> density -> features -> cluster -> train -> evaluate -> ablate -> tables, figures
+# check -> density -> features -> cluster -> train -> evaluate -> ablate -> figures -> tables
 #
-# Each stage serves every dataset or source at hand. Large results live in data/store, named by a
-# hash of what made them, so a stage that reruns computes only what is new.
+# Each stage serves every dataset or source at hand, and hands its results on in data/<profile>.
+# data/store is a cache beside them, of what can be rebuilt: features, checkpoints and runs.
 
 stages:
   check:
     cmd: python -m stages.check
-    deps:
-      - stages/check.py
-      - experiments.yaml
-      - pipeline/config/experiments.py
-      - pipeline/recipe.py
-      - pipeline/config/settings.py
+    deps: [stages/check.py, pipeline, experiments.yaml]
     params:
       - params.yaml:
     outs:
-      - data/${profile}/inputs/checked.txt
+      - data/${profile}/inputs/checked.txt: {persist: true} # so that its messages always show
 
   watch:
     foreach: ${data.own}
     do:
-      cmd: python -m stages.watch ${key}
-      deps:
-        - data/${profile}/inputs/checked.txt
-        - ${item.path}
+      cmd: python -m stages.watch data/${profile}/inputs/${key}.stamp
+      deps: [stages/watch.py, "data/${profile}/inputs/checked.txt", "${item.path}"]
       outs:
         - data/${profile}/inputs/${key}.stamp
 
   density:
     cmd: python -m stages.density
-    deps:
-      - stages/density.py
-      - pipeline/datasets
-      - data/${profile}/inputs
-      - ${data.root}
-    params:
-      - data
-      - density.kernel
-      - density.sigma
-      - profiles.demo.scenes
+    deps: [
+      stages/density.py, pipeline/runs/project.py, pipeline/datasets, pipeline/images,
+      pipeline/config, pipeline/support, pipeline/recipe.py,
+      "data/${profile}/inputs", "${data.root}",
+    ]
+    params: [data, density.kernel, density.sigma, profiles.demo.scenes]
     outs:
       # `persist` keeps this stage out of the run cache: under `--temp`, DVC cannot see data/raw.
-      - data/${profile}/catalog.json: {persist: true}
-      - data/${profile}/density.json
+      - data/${profile}/datasets: {persist: true}
+      - data/${profile}/density
 
   features:
     cmd: python -m stages.features
-    deps:
-      - stages/features.py
-      - pipeline/datasets
-      - pipeline/model/vit.py
-      - pipeline/model/preprocess.py
-      - data/${profile}/catalog.json
-    params:
-      - dsdd.thumbnail
-      - profiles.${profile}.encoder
+    deps: [
+      stages/features.py, pipeline/runs, pipeline/training, pipeline/model, pipeline/datasets,
+      pipeline/images, pipeline/config, pipeline/support, pipeline/recipe.py,
+      "data/${profile}/datasets",
+    ]
+    params: [method, dsdd.thumbnail, "profiles.${profile}"]
     outs:
       - data/${profile}/features.json
 
   cluster:
     cmd: python -m stages.cluster
-    deps:
-      - stages/cluster.py
-      - pipeline/methods
-      - pipeline/model
-      - pipeline/training
-      - pipeline/runs
-      - pipeline/recipe.py
-      - data/${profile}/density.json
-      - data/${profile}/features.json
-    params: &training
-      - seeds
-      - density
-      - model
-      - loss
-      - method
-      - methods
-      - dsdd
-      - selection
-      - shorten
-      - profiles.${profile}
+    deps: [
+      stages/cluster.py, pipeline/runs, pipeline/training, pipeline/methods, pipeline/model,
+      pipeline/datasets, pipeline/images, pipeline/config, pipeline/support, pipeline/recipe.py,
+      "data/${profile}/datasets", "data/${profile}/density", "data/${profile}/features.json",
+    ]
+    params: &training [
+      seeds, data.megapixels, density, model, loss, method, methods, dsdd, selection, shorten,
+      "profiles.${profile}",
+    ]
     outs:
-      - data/${profile}/clusters.json
+      - data/${profile}/clusters
 
   train:
     cmd: python -m stages.train
-    deps:
-      - stages/train.py
-      - pipeline/runs
-      - pipeline/model/file.py
-      - data/${profile}/clusters.json
+    deps: [
+      stages/train.py, pipeline/runs, pipeline/training, pipeline/methods, pipeline/model,
+      pipeline/datasets, pipeline/images, pipeline/config, pipeline/support, pipeline/recipe.py,
+      "data/${profile}/datasets", "data/${profile}/density", "data/${profile}/clusters",
+    ]
     params: *training
     outs:
       - data/${profile}/models
+      - data/${profile}/histories
 
   evaluate:
     cmd: python -m stages.evaluate
-    deps:
-      - stages/evaluate.py
-      - pipeline/runs
-      - pipeline/reporting/metrics.py
-      - pipeline/reporting/tracking.py
-      - data/${profile}/catalog.json
-      - data/${profile}/clusters.json
-      - data/${profile}/models
+    deps: [
+      stages/evaluate.py, pipeline,
+      "data/${profile}/datasets", "data/${profile}/models", "data/${profile}/histories",
+    ]
+    params: *training
     outs:
       - data/${profile}/predictions.csv.gz
-      - reports/${profile}/curves: {cache: false}
+      - data/${profile}/evaluation
     metrics:
-      - reports/${profile}/metrics.json: {cache: false}
+      - data/${profile}/metrics.json
 
   ablate:
     cmd: python -m stages.ablate
-    deps:
-      - stages/ablate.py
-      - experiments.yaml
-      - pipeline/methods
-      - pipeline/runs
-      - pipeline/reporting/record.py
-      - data/${profile}/catalog.json
-      - data/${profile}/clusters.json
-      - data/${profile}/predictions.csv.gz
+    deps: [
+      stages/ablate.py, pipeline, experiments.yaml,
+      "data/${profile}/datasets", "data/${profile}/density", "data/${profile}/clusters",
+      "data/${profile}/models", "data/${profile}/histories", "data/${profile}/evaluation",
+    ]
     params:
       - params.yaml:
-    outs: # kept until the new ones are complete
-      - reports/${profile}/predictions.csv.gz: {cache: false, persist: true}
-      - reports/${profile}/record.json: {cache: false, persist: true}
-
-  tables:
-    cmd: python -m stages.tables
-    deps:
-      - stages/tables.py
-      - pipeline/reporting
-      - pipeline/reporting/metrics.py
-      - pipeline/support/text.py
-      - reports/${profile}/predictions.csv.gz
-      - reports/${profile}/record.json
     outs:
-      - reports/${profile}/README.md: {cache: false}
-      - reports/${profile}/claims.md: {cache: false}
-      - reports/${profile}/table1.md: {cache: false}
-      - reports/${profile}/table2.md: {cache: false}
-      - reports/${profile}/table3.md: {cache: false}
-      - reports/${profile}/table4.md: {cache: false}
-      - reports/${profile}/table5.md: {cache: false}
-      - reports/${profile}/table6.md: {cache: false}
-      - reports/${profile}/csv: {cache: false}
-      - reports/${profile}/latex: {cache: false}
+      - data/${profile}/results
 
   figures:
     cmd: python -m stages.figures
-    deps:
-      - stages/figures.py
-      - pipeline/reporting
-      - pipeline/runs
-      - reports/${profile}/predictions.csv.gz
-      - reports/${profile}/record.json
+    deps: [
+      stages/figures.py, pipeline,
+      "data/${profile}/datasets", "data/${profile}/clusters", "data/${profile}/models",
+      "data/${profile}/histories", "data/${profile}/results",
+    ]
+    params: *training
     outs:
-      - reports/${profile}/figure3.png: {cache: false}
-      - reports/${profile}/figure4.png: {cache: false}
-      - reports/${profile}/curves.png: {cache: false}
-      - reports/${profile}/counts.png: {cache: false}
-      - reports/${profile}/subdomains.png: {cache: false}
-      - reports/${profile}/figure5.png # these two show dataset images, so git ignores them
-      - reports/${profile}/figure6.png
+      - data/${profile}/figures
+
+  tables:
+    cmd: python -m stages.tables
+    deps: [
+      stages/tables.py, pipeline,
+      "data/${profile}/results", "data/${profile}/figures", "data/${profile}/evaluation",
+      "data/${profile}/metrics.json",
+    ]
+    outs: # git holds this folder, but for Figures 5 and 6, which show dataset images
+      - reports/${profile}: {cache: false, persist: true}
 
 plots:
-  - reports/${profile}/curves/loss: {x: epoch, y: total, y_label: training loss}
-  - reports/${profile}/curves/validation: {x: epoch, y: validation_mae, y_label: validation MAE}
+  - data/${profile}/evaluation/curves/loss: {x: epoch, y: total, y_label: training loss}
+  - data/${profile}/evaluation/curves/validation: {x: epoch, y: validation_mae, y_label: validation MAE}

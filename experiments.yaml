@@ -1,4 +1,5 @@
 # What the tables compare. A variant is a few overrides of params.yaml, and they beat `-S`.
+# Its method is dgcc unless it names another.
 # Variants that come to the same settings share one run.
 
 variants:
@@ -9,7 +10,7 @@ variants:
   sasnet: {method: sasnet}
   man: {method: man}
   dg-man: {method: dg-man}
-  baseline: {model.branches: none, methods.dgcc.gradient: mean, methods.dgcc-plus.gradient: mean}
+  baseline: {model.branches: none, methods.dgcc.gradient: mean}
   mldg: {model.branches: none}
   di-branch: {model.branches: invariant}
   no-rec: {loss.rec: 0}
@@ -68,6 +69,7 @@ variants:
 # `pairs` gives each source's targets, and `rows` each label's variant. A row without a
 # variant shows its published figures alone; those are matched by table and label.
 # Rows whose method belongs to another profile are left out, as is a table with such a reference.
+# So is a table whose labels would be false under a value that its `unless` lists.
 tables:
   table1:
     title: Comparison with other methods
@@ -102,6 +104,10 @@ tables:
   table3:
     title: What each component adds
     pairs: *both
+    unless: &reduced
+      model.branches: [invariant, none]
+      methods.dgcc.gradient: [agree, mean]
+      dsdd.method: [random]
     rows:
       Baseline: baseline
       +MLDG: mldg
@@ -114,11 +120,13 @@ tables:
       w/ random sub-domains: random
   table4:
     title: Number of sub-domains K, and epochs between divisions E
+    unless: *reduced
     pairs: *both
     metrics: [mae]
     rows: {K=2: K2, K=3: K3, K=4: K4, K=5: K5, E=1: E1, E=2: E2, E=3: E3, E=5: E5}
   table5:
     title: The feature that sub-domains are found in
+    unless: *reduced
     pairs: *both
     rows:
       Ours: ours
@@ -127,6 +135,7 @@ tables:
       DSDD w/ avg z~: on-z-tilde
   table6:
     title: Memory sizes (M, N)
+    unless: *reduced
     pairs: *both
     rows:
       (1024, 256): M1024-N256
@@ -138,6 +147,7 @@ tables:
       (1024, 1024): M1024-N1024
   table7:
     title: What each ingredient of Ours+ adds
+    unless: *reduced
     pairs: *both
     reference: ours+
     rows:
@@ -156,10 +166,12 @@ tables:
     rows: {BL: bl, DMCount: dm-count, SASNet: sasnet, MAN: man, DG-MAN: dg-man, Ours: ours, Ours+: ours+}
   figure3a:
     title: Share S of hard regions
+    unless: *reduced
     pairs: &first {sha: [shb, qnrf]}
     rows: {w/o HRR: no-hrr, S=1%: S1, S=2%: S2, S=5%: S5, S=10%: S10}
   figure3b:
     title: Clustering methods
+    unless: *reduced
     pairs: *first
     rows:
       K-means, K=2: kmeans-K2
@@ -176,6 +188,7 @@ tables:
       Spectral, K=5: spectral-K5
   figure4:
     title: With and without Lrec and Lorth
+    unless: *reduced
     pairs: {shb: [sha, qnrf]}
     embed: true
     rows: {Ours: ours, w/o Lrec and Lorth: no-rec-no-orth}

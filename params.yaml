@@ -14,7 +14,7 @@ density:
   sigma: 4.0
   scale: 1000.0 # densities are multiplied by this for training
 
-method: dgcc # the full method's place in the tables; one of `methods`
+method: dgcc # what the stages from `cluster` to `evaluate` train; one of `methods`
 
 # `file` is in pipeline/methods. `gradient` joins the K crops' gradients: meta (leave-one-out
 # meta-learning over sub-domains), agree (Agr-Sum over sub-domains) or mean (no sub-domains).
@@ -118,7 +118,7 @@ profiles:
       clip: true
       density_loss: squared
       density_weight: 64.0
-      precision: auto
+      precision: float32
       validate_from: 4
       validate_every: 2
     methods:
@@ -129,6 +129,7 @@ profiles:
   fast:
     encoder:
       name: dinov2-s # frozen; its features are cached
+      revision: null # a commit of its weights on the hub; null for the pinned one
       taps: [3, 6, 9] # blocks whose outputs are joined
       tile: 392 # longest side that the encoder sees at once, in pixels
     network: {width: 64, channels: 32, dropout: 0.1, scaled_logits: true, gain: 6.0, output: softplus}
@@ -151,7 +152,7 @@ profiles:
       clip: true
       density_loss: squared
       density_weight: 64.0
-      precision: auto
+      precision: float32
       validate_from: 11
       validate_every: 2
     methods:
@@ -200,21 +201,19 @@ profiles:
       clip: false # limit each pass's gradient to the running mean of their norms
       density_loss: squared # L_den: squared, or on a frozen encoder transport
       density_weight: 1.0 # weight of L_den
-      precision: float32 # float32, bfloat16, or auto for bfloat16 where the hardware has it
+      precision: tf32 # of features, training and scoring: float32, tf32 (on a GPU; float32 on a CPU), bfloat16, or auto for bfloat16 where the hardware has it
       validate_from: 1 # the first epoch that may be chosen
       validate_every: 1
-    methods: # where a method's published recipe differs
+    methods: # where a method's published recipe differs; a value in `train` may go by source
       bl:
         K: 1
         encoder: {name: vgg19}
         network: {output: abs}
-        train: {epochs: 1000, iterations: null, crop: 512, jitter: false, validate_from: 600, validate_every: 5}
-        train_by_source: {sha: {crop: 256, lr: 0.000001}}
+        train: {epochs: 1000, iterations: null, crop: {sha: 256, other: 512}, lr: {sha: 0.000001, other: 0.00001}, jitter: false, validate_from: 600, validate_every: 5}
       dm-count:
         K: 1
         encoder: {name: vgg19}
-        train: {epochs: 1000, iterations: null, crop: 512, batch: 10, jitter: false, validate_from: 50, validate_every: 5}
-        train_by_source: {sha: {crop: 256}}
+        train: {epochs: 1000, iterations: null, crop: {sha: 256, other: 512}, batch: 10, jitter: false, validate_from: 50, validate_every: 5}
       sasnet:
         K: 1
         encoder: {name: vgg16-bn}
@@ -222,12 +221,10 @@ profiles:
       man:
         K: 1
         encoder: {name: vgg19}
-        train: {epochs: 1200, iterations: null, crop: 512, jitter: false, lr: 0.000005, weight_decay: 0.00001, validate_from: 600, validate_every: 5}
-        train_by_source: {sha: {crop: 256}}
+        train: {epochs: 1200, iterations: null, crop: {sha: 256, other: 512}, jitter: false, lr: 0.000005, weight_decay: 0.00001, validate_from: 600, validate_every: 5}
       dg-man:
         encoder: {name: vgg19}
-        train: {epochs: 1200, iterations: null, crop: 512, jitter: false, lr: 0.000005, weight_decay: 0.00001, validate_from: 600, validate_every: 5}
-        train_by_source: {sha: {crop: 256}}
+        train: {epochs: 1200, iterations: null, crop: {sha: 256, other: 512}, jitter: false, lr: 0.000005, weight_decay: 0.00001, validate_from: 600, validate_every: 5}
     resources: # for one run; all but threads are requests to Slurm
       threads: null # null for every core
       gpus: 1

@@ -10,7 +10,7 @@ Weight = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 SubdomainCount = Annotated[int, Field(ge=2, le=64)]
 Feature = Literal["z", "f", "f_tilde", "z_tilde", "image"]
-Precision = Literal["auto", "float32", "bfloat16"]
+Precision = Literal["auto", "float32", "tf32", "bfloat16"]
 
 PATCH = 14  # pixels along one side of a frozen encoder's cell
 
@@ -36,6 +36,7 @@ class Encoder(Section):
     """The tiny encoders are narrow and untrained: they serve tests and need no download."""
 
     name: Literal["dinov2-s", "vgg16", "vgg16-bn", "vgg19", "tiny-vit", "tiny-vgg"]
+    revision: str | None = None  # of its weights on the hub; by default a pinned one
     taps: tuple[Annotated[int, Field(ge=1, le=12)], ...] = ()
     tile: Annotated[int, Field(ge=PATCH, le=1036)] | None = None
 

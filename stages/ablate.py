@@ -1,7 +1,8 @@
 """Trains and scores the tables' rows, and gathers every finished run's predictions."""
 
+from pipeline.runs.figure_data import keep_for_figures
 from pipeline.runs.launch import launch
-from pipeline.runs.plan import all_entries, main_entries, merged_jobs, table_entries
+from pipeline.runs.plan import all_entries, merged_jobs, table_entries, trained_entries
 from pipeline.runs.project import Project, run_stage
 from pipeline.runs.reported import ReportedRuns
 from pipeline.runs.results import collect
@@ -9,17 +10,18 @@ from pipeline.support.progress import say
 
 
 def main(project: Project) -> None:
-    chosen = project.settings.sweep.tables
-    tables = project.experiments.tables if chosen is None else chosen
-    committed, entries = (
-        ReportedRuns(project),
-        main_entries(project) + table_entries(project, tables),
+    chosen, tables = project.settings.sweep.tables, project.experiments.tables
+    entries = trained_entries(project) + table_entries(
+        project, [t for t in tables if chosen is None or t in chosen]
     )
-    wanted = [entry for entry in entries if entry.job.is_done or not committed.outcome(entry)]
+    reported = ReportedRuns(project)
+    wanted = [e for e in entries if e.run.outputs or e.job.is_done or not reported.outcome(e)]
     if taken := {entry.run.folder for entry in entries} - {entry.run.folder for entry in wanted}:
-        say(f"ablate: {len(taken)} runs are taken from {project.reports}, where their hashes match")
+        say(f"ablate: {len(taken)} runs are taken from {project.reports}, where their names match")
     launch(merged_jobs(wanted), project.settings, "ablate")
-    collect(project, all_entries(project), committed).save(project.reports)
+    entries = all_entries(project)
+    collect(project, entries, reported).save(project.outputs / "results")
+    keep_for_figures(project, entries)
 
 
 if __name__ == "__main__":

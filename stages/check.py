@@ -1,5 +1,11 @@
-"""Refuses bad settings before any work."""
+"""Refuses bad settings before any work, and names the changes that will not take effect."""
 
+import subprocess
+from contextlib import suppress
+
+import yaml
+
+from pipeline.config.reach import shortfalls
 from pipeline.config.settings import Settings, validated
 from pipeline.datasets.benchmarks import no_source
 from pipeline.methods import method_class
@@ -19,17 +25,22 @@ def check_options(settings: Settings) -> None:
 
 
 def main(project: Project) -> None:
-    data = project.settings.data
-    tables = project.experiments.tables
-    if not data.root.is_dir():
-        raise no_source(data.root)
-    for name, own in data.own.items():
+    settings, experiments = project.settings, project.experiments
+    if not settings.data.root.is_dir():
+        raise no_source(settings.data.root)
+    for name, own in settings.data.own.items():
         if not own.path.is_dir():
             raise UserError(f"params.yaml: data.own.{name}.path: {own.path} is not a folder")
-    check_options(project.settings)
-    print(
-        f"check: the settings of {project.settings.profile} and of {len(tables)} tables are valid"
-    )
+    check_options(settings)
+    print(f"check: the settings of {settings.profile} are valid")
+    notes = list(experiments.left_out)
+    committed = subprocess.run(["git", "show", "HEAD:./params.yaml"], capture_output=True).stdout
+    with suppress(UserError, yaml.YAMLError):  # there is no commit yet, or none of this format
+        notes += shortfalls(
+            settings, validated(Settings, yaml.safe_load(committed), ""), experiments
+        )
+    for note in notes:
+        print(f"check: {note}")
     # Always the same text, so that it orders the later stages without rerunning them.
     write_text(project.outputs / "inputs" / "checked.txt", "valid\n")
 

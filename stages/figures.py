@@ -7,32 +7,27 @@ from pipeline.reporting.score_figures import counts_figure, figure3
 from pipeline.reporting.style import save
 from pipeline.reporting.training_figures import curves_figure, subdomains_figure
 from pipeline.runs.figure_data import FigureData
-from pipeline.runs.inputs import ensure_inputs
-from pipeline.runs.launch import launch
-from pipeline.runs.plan import all_entries, main_entries
+from pipeline.runs.plan import trained_entries
 from pipeline.runs.project import Project, run_stage
 from pipeline.runs.results import histories
 
 
 def main(project: Project) -> None:
-    results, entries = Results.load(project.reports), main_entries(project)
-    jobs = [entry.job for entry in entries]
-    launch(jobs, project.settings, "figures")  # these two do nothing unless the store was emptied
-    ensure_inputs(jobs, project.settings.compute)
-    exhibits = FigureData(project, all_entries(project))
+    results, entries = Results.load(project.outputs / "results"), trained_entries(project)
+    data = FigureData(project, entries[0])
     trained = {project.catalog.title(role): h for role, h in histories(entries).items()}
     figures = {
-        "figure3": figure3(results),
-        "figure4": figure4(exhibits.embeddings()),
-        "figure5": figure5(exhibits.density_scenes()),
-        "figure6": figure6(exhibits.feature_scene()),
+        "figure5": figure5(data.density_scenes()),
+        "figure6": figure6(data.feature_scene()),
         "curves": curves_figure(trained),
         "counts": counts_figure(results),
         "subdomains": subdomains_figure(trained),
     }
+    if results.record.has_benchmarks:
+        figures |= {"figure3": figure3(results), "figure4": figure4(data.embeddings())}
     for name, figure in figures.items():
-        figure.suptitle(figure_caption(results.record, is_mean=name in ("figure3", "curves")))
-        save(figure, project.reports / f"{name}.png")
+        figure.suptitle(figure_caption(results.record, name))
+        save(figure, project.outputs / "figures" / f"{name}.png")
 
 
 if __name__ == "__main__":

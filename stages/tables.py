@@ -1,12 +1,28 @@
-"""Renders the tables and the summary of claims from the predictions."""
+"""Writes reports/<profile>: the tables and verdicts, beside the predictions and the figures."""
+
+import shutil
 
 from pipeline.reporting.pages import write_pages
-from pipeline.reporting.record import Results
+from pipeline.reporting.record import PREDICTIONS, RECORD, Results
 from pipeline.runs.project import Project, run_stage
+from pipeline.support.files import copy
 
 
 def main(project: Project) -> None:
-    write_pages(Results.load(project.reports), project.reports)
+    outputs, reports = project.outputs, project.reports
+    for name in (f"results/{PREDICTIONS}", f"results/{RECORD}", "metrics.json"):
+        copy(outputs / name, reports / (outputs / name).name)
+    for figure in reports.glob("figure[3-6].png"):
+        figure.unlink()
+    for figure in (outputs / "figures").iterdir():
+        copy(figure, reports / figure.name)
+    for name in ("curves", "submissions"):
+        shutil.rmtree(reports / name, ignore_errors=True)
+        if (outputs / "evaluation" / name).exists():
+            shutil.copytree(
+                outputs / "evaluation" / name, reports / name, copy_function=shutil.copyfile
+            )
+    write_pages(Results.load(reports), reports)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,28 @@
-"""Trains the full method on each source."""
+"""Trains the chosen method on each source, in the store, where an interrupted run resumes."""
 
 from dataclasses import replace
 
+from pipeline.runs.clean import remove
 from pipeline.runs.launch import launch, require_healthy
 from pipeline.runs.plan import main_entries
-from pipeline.runs.project import Project, run_stage
-from pipeline.runs.run import MODEL
+from pipeline.runs.project import Project, is_forced, run_stage
+from pipeline.runs.run import CLUSTERS, HISTORY, MODEL
 from pipeline.support.files import copy
 
 
 def main(project: Project) -> None:
-    jobs = [replace(entry.job, targets=()) for entry in main_entries(project)]
+    entries = main_entries(project)
+    jobs = [replace(e.job, run=replace(e.run, outputs=None), targets=()) for e in entries]
+    retrains = all(job.is_done for job in jobs) and is_forced()
+    for entry, job in zip(entries, jobs, strict=True):
+        if retrains:
+            remove(job.run.folder)
+        copy(entry.run.path(CLUSTERS), job.run.path(CLUSTERS))
     launch(jobs, project.settings, "train")
     require_healthy(jobs)
-    for run in (job.run for job in jobs):
-        copy(run.folder / MODEL, project.outputs / "models" / f"{run.name}.safetensors")
+    for entry, job in zip(entries, jobs, strict=True):
+        for name in (MODEL, HISTORY):
+            copy(job.run.path(name), entry.run.path(name))
 
 
 if __name__ == "__main__":

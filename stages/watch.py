@@ -2,14 +2,7 @@
 
 import sys
 import time
-
-from pipeline.runs.project import Project, run_stage
-from pipeline.support.files import write_text
-
-
-def main(project: Project) -> None:
-    write_text(project.outputs / "inputs" / f"{sys.argv[1]}.stamp", f"{time.time_ns()}\n")
-
+from pathlib import Path
 
 if __name__ == "__main__":
-    run_stage(main)
+    Path(sys.argv[1]).write_text(f"{time.time_ns()}\n")

@@ -6,7 +6,8 @@ import torch
 from hypothesis import settings
 
 from pipeline.datasets.benchmarks import find_benchmarks
-from pipeline.model.pretrained import download
+from pipeline.model.pretrained import weights_file
+from pipeline.recipe import Encoder
 from pipeline.support.errors import UserError
 from tests import tiny
 
@@ -35,7 +36,7 @@ def real_data():
 
 def _weights(name):
     try:
-        return download(name)
+        return weights_file(Encoder(name=name, taps=[1], tile=14))
     except UserError:
         pytest.skip(f"the {name} weights are not cached and cannot be downloaded")
 

@@ -17,6 +17,7 @@ from pipeline.datasets.cataloguing import build_catalog
 from pipeline.methods import build_counter
 from pipeline.model.counter import Crops
 from pipeline.runs.project import Project
+from stages import density
 
 ROOT = Path(__file__).parent.parent
 
@@ -128,14 +129,16 @@ def nwpu(root):
     return folder
 
 
+def catalog(made, folder):
+    return build_catalog(made, Project(made, folder, folder).dataset_folders)
+
+
 def project(folder, data, profile="fast", overrides=None):
-    """A project in memory, with its catalog in place."""
-    made = Project(
-        settings(profile, {"data.root": data} | (overrides or {})), folder / "data/store", folder
-    )
+    """A project in memory, with the density stage's outputs in place."""
+    made = Project(settings(profile, {"data.root": data} | (overrides or {})), folder, folder)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "experiments.yaml").write_bytes((ROOT / "experiments.yaml").read_bytes())
-    build_catalog(made.settings, made.store).save(made.outputs / "catalog.json")
+    density.main(made)
     return made
 
 
@@ -158,7 +161,7 @@ def environment():
         for what, value in {"NAME": "Test", "EMAIL": "test@example.org"}.items()
     }
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    inherited = {name: value for name, value in os.environ.items() if name != "DVC_ROOT"}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("DVC_")}
     return inherited | identity | {"PATH": path}
 
 

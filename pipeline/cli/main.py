@@ -22,6 +22,8 @@ for command in (
     datasets.evaluate,
     project.init,
     project.report,
+    project.compare,
+    project.settings,
     project.clean,
 ):
     commands.command()(command)

@@ -13,6 +13,7 @@ from ..support.errors import UserError
 
 BENCHMARKS = ("sha", "shb", "qnrf", "nwpu")
 BENCHMARK_SOURCES = ("sha", "shb", "sha+shb", "qnrf")
+PAPERS_METHOD = "dgcc"
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]  # safe in paths and commands
 ProfileName = Literal["demo", "fast", "paper"]
@@ -84,8 +85,7 @@ class Adjustment(Section):
     encoder: recipe.Encoder | None = None
     options: dict[str, float] = {}
     network: dict[str, Any] = {}
-    train: dict[str, Any] = {}
-    train_by_source: dict[str, dict[str, Any]] = {}
+    train: dict[str, Any] = {}  # a value may go by source, as in {sha: 256, other: 512}
 
 
 class Profile(Section):
@@ -150,18 +150,23 @@ class Settings(Section):
     def targets(self) -> list[str]:
         return [*BENCHMARKS, *self.data.own]
 
+    @property
+    def method_label(self) -> str:
+        """The variant that the main runs are reported as."""
+        return {PAPERS_METHOD: "ours", "dgcc-plus": "ours+"}.get(self.method, self.method)
+
     def offers(self, method: str, profile: ProfileName | None = None) -> bool:
         """False for a method that belongs to another profile; by default, than the active one."""
         own = self.methods[method].profile if method in self.methods else None
         return own in (None, profile or self.profile)
 
     def recipe(self, source: str, seed: int) -> Recipe:
-        profile, method, by_source = self.active, self.methods[self.method], self.dsdd.K_by_source
+        profile, method = self.active, self.methods[self.method]
         own = profile.methods.get(self.method, Adjustment())
-        train = profile.train.model_dump() | own.train | own.train_by_source.get(source, {})
+        train = profile.train.model_dump() | {k: _for(source, v) for k, v in own.train.items()}
         values = self.model_dump(include={"density", "model", "loss", "selection"}) | {
             "seed": seed,
-            "K": own.K or self.dsdd.K or by_source.get(source, by_source["other"]),
+            "K": own.K or self.dsdd.K or _for(source, self.dsdd.K_by_source),
             "megapixels": self.data.megapixels if source in self.data.own else None,
             "method": method.model_dump(exclude={"profile"})
             | {"options": method.options | own.options},
@@ -186,6 +191,15 @@ class Settings(Section):
         return validated(Settings, values, origin)
 
 
+def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """By dotted name."""
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        name = f"{prefix}{key}"
+        flat |= flattened(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+    return flat
+
+
 def validated(kind: type[SectionType], values: Any, origin: str) -> SectionType:
     try:
         return kind.model_validate(values)
@@ -198,6 +212,10 @@ def read_yaml(kind: type[SectionType], path: Path) -> SectionType:
         return validated(kind, yaml.safe_load(path.read_bytes()), str(path))
     except (OSError, yaml.YAMLError) as error:
         raise UserError(f"{path}: {error}") from error
+
+
+def _for(source: str, value: Any) -> Any:
+    return value.get(source, value.get("other")) if isinstance(value, dict) else value
 
 
 def _explain(origin: str, problem: Mapping[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """The datasets at hand, by role: sha, shb, qnrf, nwpu, or the name of a user's own."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,27 +48,32 @@ class Catalog:
     def splits(self, role: str, part: str) -> tuple[Split, ...]:
         return tuple(dataset.splits[part] for dataset in self.members(role))
 
-    def save(self, path: Path) -> None:
-        write_json(path, {role: _dump(dataset) for role, dataset in self.datasets.items()})
+    def save(self, path: Path, folders: Mapping[str, Path]) -> None:
+        """Images are named relative to their role's folder, so the file suits any machine."""
+        write_json(
+            path, {role: _dump(d, folders.get(role, Path())) for role, d in self.datasets.items()}
+        )
 
     @classmethod
-    def load(cls, path: Path) -> "Catalog":
-        return cls({role: _load(entry) for role, entry in read_json(path).items()})
+    def load(cls, path: Path, folders: Mapping[str, Path]) -> "Catalog":
+        entries = read_json(path).items()
+        return cls({role: _load(entry, folders.get(role, Path(role))) for role, entry in entries})
 
 
-def _dump(dataset: Dataset) -> dict[str, Any]:
+def _dump(dataset: Dataset, folder: Path) -> dict[str, Any]:
     return vars(dataset) | {
         part: [
-            vars(sample) | {"path": str(sample.path), "points": sample.points.ravel().tolist()}
-            for sample in split.samples
+            vars(s)
+            | {"path": s.path.relative_to(folder).as_posix(), "points": s.points.ravel().tolist()}
+            for s in split.samples
         ]
         for part, split in dataset.splits.items()
     }
 
 
-def _load(entry: dict[str, Any]) -> Dataset:
+def _load(entry: dict[str, Any], folder: Path) -> Dataset:
     def sample(name: str, path: str, content: str, size: list[int], points: list[float]) -> Sample:
-        return Sample(name, Path(path), content, (size[0], size[1]), np.reshape(points, (-1, 2)))
+        return Sample(name, folder / path, content, (size[0], size[1]), np.reshape(points, (-1, 2)))
 
     splits: dict[str, Any] = {
         part: Split(f"{entry['name']}-{part}", tuple(sample(**item) for item in entry[part]))

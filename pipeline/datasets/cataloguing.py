@@ -1,5 +1,6 @@
 """Builds the catalog from the folders that the settings name."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from PIL.Image import Image
@@ -8,16 +9,15 @@ from ..config.settings import Settings
 from ..images.decoding import upright_size
 from ..images.scaling import Size, cap_area, cap_side
 from ..support.errors import UserError
-from ..support.progress import say
-from .benchmarks import TITLES, find_benchmarks
+from .benchmarks import TITLES
 from .catalog import Catalog, Dataset
 from .checking import Cap, checked_samples
 from .folder import read_folder
-from .generated.scenes import DOMAINS, ensure_scenes
+from .generated.scenes import DOMAINS, write_scenes
 from .samples import Split
 
 
-def build_catalog(settings: Settings, store: Path, root: Path = Path()) -> Catalog:
+def build_catalog(settings: Settings, folders: Mapping[str, Path]) -> Catalog:
     data = settings.data
 
     def own_size(image: Image) -> Size:
@@ -26,16 +26,11 @@ def build_catalog(settings: Settings, store: Path, root: Path = Path()) -> Catal
     def benchmark_size(image: Image) -> Size:
         return cap_side(upright_size(image), data.long_side)
 
+    datasets = {role: Dataset(role, TITLES.get(role, role)) for role in settings.targets}
     if scenes := settings.active.scenes:
-        folders = {role: ensure_scenes(store, domain, scenes) for role, domain in DOMAINS.items()}
-        datasets = {role: Dataset(d.name, d.name.capitalize()) for role, d in DOMAINS.items()}
-    else:
-        folders = find_benchmarks(root / data.root)
-        for path in folders.values():
-            if not path.resolve().is_relative_to((root / data.root).resolve()):
-                say(f"{path} is linked, so after changing it run `dvc repro -sf density` yourself")
-        folders |= {name: root / own.path for name, own in data.own.items()}
-        datasets = {role: Dataset(role, TITLES.get(role, role)) for role in settings.targets}
+        for role, domain in DOMAINS.items():
+            write_scenes(folders[role], domain, scenes)
+            datasets[role] = Dataset(domain.name, domain.name.capitalize())
     for role, path in folders.items():
         cap = own_size if role in data.own else benchmark_size
         datasets[role] = _read(datasets[role], path, cap, is_source=role in settings.sources)

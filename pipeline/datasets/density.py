@@ -7,8 +7,7 @@ import numpy as np
 
 from ..images.scaling import Size
 from ..recipe import Density
-from ..support.code import code_digest
-from ..support.files import atomic, digest
+from ..support.files import atomic
 from .samples import Split, outside
 
 FORMAT_VERSION = 1
@@ -43,18 +42,18 @@ def per_pixel(cells: np.ndarray, cell: int, size: Size) -> np.ndarray:
     return (cells / areas).astype(np.float32)[np.ix_(rows, columns)]
 
 
-def density_path(store: Path, split: Split, settings: Density) -> Path:
-    key = digest(
-        split.fingerprint, settings.kernel, settings.sigma, code_digest("datasets/density.py")
-    )
-    return store / "density" / f"{split.name}-{key}.h5"
+def holds_density(path: Path, split: Split) -> bool:
+    """Whether the file reads whole, and each map sums to its image's heads."""
+    try:
+        with h5py.File(path, locking=False) as file:
+            sums = [file[f"maps/{index}"][()].sum() for index in range(len(split.samples))]
+    except (OSError, KeyError, RuntimeError):
+        return False
+    return np.allclose(sums, split.counts, rtol=1e-4)
 
 
-def ensure_density(store: Path, split: Split, settings: Density) -> Path:
-    """Write the split's file unless it exists. `maps/<i>` belongs to the split's i-th image."""
-    path = density_path(store, split, settings)
-    if path.exists():
-        return path
+def write_density(path: Path, split: Split, settings: Density) -> None:
+    """`maps/<i>` belongs to the split's i-th image."""
     with atomic(path) as scratch, h5py.File(scratch, "w") as file:
         file.attrs.update(version=FORMAT_VERSION, kernel=settings.kernel, sigma=settings.sigma)
         for index, sample in enumerate(split.samples):
@@ -65,4 +64,3 @@ def ensure_density(store: Path, split: Split, settings: Density) -> Path:
             )
             moved = outside(sample.points, sample.size).sum()
             stored.attrs.update(image=sample.name, heads=len(sample.points), moved_inside=moved)
-    return path

@@ -19,6 +19,11 @@ class Sample:
     size: Size  # working size: upright, and scaled down if large
     points: np.ndarray  # [N, 2] as x, y at the working size; some may lie outside
 
+    @property
+    def photo(self) -> "Sample | None":
+        """The sample whose file this one's pixels come from."""
+        return self
+
     def pixels(self, size: Size) -> np.ndarray:
         """uint8 [H, W, 3]."""
         return read_pixels(self.path, size)

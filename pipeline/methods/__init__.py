@@ -1,7 +1,6 @@
 """The counting methods. Each file defines `Method`, a subclass of `Counter`."""
 
 import importlib
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,10 +23,3 @@ def method_class(file: str) -> "type[Counter]":
 
 def build_counter(recipe: "Recipe") -> "Counter":
     return method_class(recipe.method.file)(recipe).channels_last()
-
-
-def method_code(file: str) -> set[str]:
-    """A method's file and those of the methods it builds on: editing others retrains nothing."""
-    source = (FOLDER / f"{file}.py").read_text("utf-8")
-    imported = re.findall(r"^from \.(\w+)", source, re.MULTILINE)
-    return {f"methods/{file}.py"}.union(*map(method_code, imported))

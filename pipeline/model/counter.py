@@ -41,7 +41,7 @@ class Counter(nn.Module, ABC):
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        self.recipe = recipe
+        self.recipe, self.precision = recipe, recipe.train.precision
         self.options: Any = self.Options(**recipe.method.options)
         self.activation = ACTIVATIONS[recipe.network.output]
         # Turns an input cell's training density into heads.
@@ -76,7 +76,7 @@ class Counter(nn.Module, ABC):
 
     def mixed_precision(self) -> torch.autocast:
         """For the convolutions. Softmax, densities and counts stay outside it."""
-        return autocast(self.device, self.recipe.train.precision if self.training else "auto")
+        return autocast(self.device, self.precision)
 
     @torch.inference_mode()
     def heads(self, x: Tensor) -> Tensor:

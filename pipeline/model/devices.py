@@ -4,15 +4,12 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
 import torch
 
 from ..recipe import Precision
 from ..support.errors import UserError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Faulting in large maps page by page takes a quarter of VGG's time. torch reads this once.
 if Path("/sys/kernel/mm/transparent_hugepage").is_dir():
@@ -23,9 +20,7 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def parallel_map(
-    work: Callable[[Item], Result], items: Sequence[Item], most: int
-) -> Iterator[Result]:
+def parallel_map(work: Callable[[Any], Any], items: Sequence[Any], most: int) -> Iterator[Any]:
     """Results in order. One image per core is faster than every core on each image."""
     cores = torch.get_num_threads()
     workers = max(1, min(cores, most, len(items)))
@@ -58,12 +53,17 @@ def uses_bfloat16(device: torch.device, precision: Precision = "auto") -> bool:
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def autocast(device: torch.device, precision: Precision = "auto") -> torch.autocast:
+def autocast(device: torch.device, precision: Precision) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=uses_bfloat16(device, precision))
 
 
-def tune(threads: int | None) -> None:
+def tune(threads: int | None, precision: Precision) -> None:
     """Process-wide settings for training."""
     torch.set_num_threads(threads or core_count())
     torch.set_flush_denormal(True)  # softmax tails are otherwise very slow on a CPU
-    torch.backends.cuda.matmul.allow_tf32 = True
+    allow_tf32(precision)
+
+
+def allow_tf32(precision: Precision) -> None:
+    """A GPU's products then round their factors to ten bits."""
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = precision != "float32"

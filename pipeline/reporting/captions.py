@@ -1,8 +1,9 @@
 """The sentences that say what a report's numbers are."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from ..config.experiments import Pair
+from ..config.experiments import OURS, Pair
+from ..config.settings import PAPERS_METHOD
 from .record import SEEDS_FOR_SPREAD, Record
 
 ENCODERS = {
@@ -22,15 +23,19 @@ GUIDED = (
 )
 
 
-def model_name(record: Record) -> str:
-    encoder = record.settings["profiles"][record.profile]["encoder"]["name"]
-    return f"{record.settings['method'].upper()} on {ENCODERS.get(encoder, encoder)}"
+def model_name(record: Record, variant: str = OURS) -> str:
+    profile = record.settings["profiles"][record.profile]
+    method = record.settings["method"] if variant == record.main else PAPERS_METHOD
+    encoder = (profile["methods"].get(method, {}).get("encoder") or profile["encoder"])["name"]
+    return f"{method.upper()} on {ENCODERS.get(encoder, encoder)}"
 
 
-def figure_caption(record: Record, is_mean: bool) -> str:
+def figure_caption(record: Record, name: str) -> str:
     """A figure shows the mean over seeds, or else the first."""
-    seeds = "mean over seeds" if is_mean and len(record.seeds) > 1 else f"seed {record.seeds[0]}"
-    return f"{model_name(record)}, {'generated scenes, ' if record.is_generated else ''}{seeds}"
+    is_mean = name in ("figure3", "curves") and len(record.seeds) > 1
+    seeds = "mean over seeds" if is_mean else f"seed {record.seeds[0]}"
+    model = model_name(record, OURS if name in ("figure3", "figure4") else record.main)
+    return f"{model}, {'generated scenes, ' if record.is_generated else ''}{seeds}"
 
 
 def banner(record: Record) -> list[str]:
@@ -42,8 +47,8 @@ def banner(record: Record) -> list[str]:
     return []
 
 
-def caption(record: Record, pairs: Iterable[Pair]) -> str:
-    profile = f"Profile {record.profile}: {model_name(record)}."
+def caption(record: Record, pairs: Sequence[Pair], variant: str = OURS) -> str:
+    profile = f"Profile {record.profile}: {model_name(record, variant)}."
     if not record.runs:
         return profile
     selection, seeds = record.settings["selection"], record.seeds
@@ -58,7 +63,12 @@ def caption(record: Record, pairs: Iterable[Pair]) -> str:
     spread = " ± standard deviation" if len(seeds) >= SEEDS_FOR_SPREAD else ": too few for a spread"
     return " ".join([
         profile,
-        *_data(record, list(pairs)),
+        *_data(record, pairs),
+        *(
+            f"{record.heading(pair)} scores {leaked} of the source's training images."
+            for pair in dict.fromkeys(pairs)
+            if (leaked := record.leaked(pair))
+        ),
         *([f"The schedule is shortened ({', '.join(shortened)})."] if shortened else []),
         f"Checkpoints are chosen on {rule}.",
         f"{over}{spread}.",
@@ -78,7 +88,7 @@ def _gpus(record: Record) -> list[str]:
     return [f"{share} were trained on a GPU ({names}), and the rest on a CPU."]
 
 
-def _data(record: Record, pairs: list[Pair]) -> list[str]:
+def _data(record: Record, pairs: Sequence[Pair]) -> list[str]:
     sources = {member for source, _ in pairs for member in source.split("+")}
     targets = {target for _, target in pairs}
     described = []

@@ -104,7 +104,7 @@ def _separation(results: Results, variant: str, separates: bool) -> Iterator[Che
 
 
 def _lead(results: Results, name: str) -> Iterator[Check]:
-    """Against each method's own run where there is one, and else against its published figure."""
+    """Against each method's run. Published figures count only against the paper's own encoder."""
     record = results.record
     table = record.experiments.tables[name]
     for (label, variant), pair in itertools.product(table.rows.items(), table.columns):
@@ -116,6 +116,6 @@ def _lead(results: Results, name: str) -> Iterator[Check]:
             yield _below_zero(
                 f"ours beats {variant}, {heading}", difference(results, OURS, variant, pair)
             )
-        elif not record.is_generated:
+        elif record.profile == "paper":
             change = mean_with_interval(np.abs(errors) - printed.scores["mae"])
             yield _below_zero(f"ours beats {label} as published, {heading}", change)

@@ -21,41 +21,48 @@ FIGURES = {
 
 
 def write_pages(results: Results, folder: Path) -> None:
-    links = []
-    for name, table in results.record.experiments.tables.items():
+    record, links = results.record, []
+    for name in {path.stem for path in folder.glob("latex/*.tex")} - set(record.tables):
+        for stale in (f"{name}.md", f"latex/{name}.tex", f"csv/{name}.csv"):
+            (folder / stale).unlink(missing_ok=True)
+    for name, table in record.tables.items():
         report = TableReport(results, name, table)
         write_text(folder / f"{name}.md", report.markdown())
         write_text(folder / "latex" / f"{name}.tex", report.latex())
         write_text(folder / "csv" / f"{name}.csv", report.csv())
         copies = f"[LaTeX](latex/{name}.tex), [CSV](csv/{name}.csv)"
         links.append(f"- [{markdown(report.title)}]({name}.md) ({copies})")
-    write_text(folder / "claims.md", claims_page(results))
+    if record.has_benchmarks:
+        write_text(folder / "claims.md", claims_page(results))
+        links.append("- [The paper's claims](claims.md)")
+    else:
+        (folder / "claims.md").unlink(missing_ok=True)
     write_text(folder / "README.md", _front_page(results, links))
 
 
 def _front_page(results: Results, links: list[str]) -> str:
     record = results.record
     blocks = [
-        f"# {captions.model_name(record)}: the `{record.profile}` profile",
+        f"# {captions.model_name(record, record.main)}: the `{record.profile}` profile",
         *captions.banner(record),
     ]
     pairs = [(source, target) for source in record.sources for target in record.datasets]
     rows = [
         [
-            label,
+            markdown(label),
             markdown(record.heading(pair)),
-            "seen" if pair[1] in pair[0].split("+") else "unseen",
+            record.domain(pair),
             *(with_spread(score(errors, metric)) for metric in ("mae", "rmse")),
         ]
-        for variant, label in HEADLINES.items()
+        for variant, label in ({record.main: record.main} | HEADLINES).items()
         for pair in pairs
         if (errors := results.errors(variant, pair)) is not None
     ]
     if rows:
         blocks.append(markdown_table([["", "Source → target", "Domain", "MAE", "RMSE"], *rows]))
-        blocks.append(markdown(captions.caption(record, pairs)))
-        blocks += [captions.GUIDED] if record.profile == "fast" else []
-    blocks += ["## Tables", "\n".join([*links, "- [The paper's claims](claims.md)"])]
+        blocks.append(markdown(captions.caption(record, pairs, record.main)))
+        blocks += [captions.GUIDED] if record.profile == "fast" and record.has_benchmarks else []
+    blocks += ["## Tables", "\n".join(links)]
     blocks.append(
         f"Every measured cell comes from [{PREDICTIONS}]({PREDICTIONS}). [{RECORD}]({RECORD}) "
         "holds the settings that made it."
@@ -65,6 +72,10 @@ def _front_page(results: Results, links: list[str]) -> str:
             "## Figures",
             "Figures 5 and 6 show the dataset's own images, so git ignores them. `dvc repro` "
             "writes them here, as `figure5.png` and `figure6.png`.",
-            *(f"### {title}\n\n![{title}]({name})" for name, title in FIGURES.items()),
+            *(
+                f"### {title}\n\n![{title}]({name})"
+                for name, title in FIGURES.items()
+                if record.has_benchmarks or "figure" not in name
+            ),
         ]
     return "\n\n".join(blocks) + "\n"

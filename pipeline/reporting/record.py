@@ -10,8 +10,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ..config.experiments import Experiments, Pair, seeds_of
-from ..config.settings import validated
+from ..config.experiments import OURS, Experiments, Pair, Table, seeds_of
+from ..config.settings import BENCHMARKS, validated
 from ..recipe import Section
 from ..support.errors import UserError
 from ..support.files import atomic, read_json, write_json
@@ -29,6 +29,8 @@ class DatasetFacts(Section):
     train: int  # images; 0 where absent
     test: int
     fingerprint: str | None = None  # of the test images and their heads
+    train_fingerprint: str | None = None
+    trained_on: dict[str, int] = {}  # test images that are among each role's training images
 
 
 class RunFacts(Section):
@@ -40,13 +42,15 @@ class RunFacts(Section):
     chosen_epoch: int | None
     silhouette: float | None
     device: str = "cpu"  # or the name of the GPU that trained it
+    precision: str | None = None  # its number format; version 1 does not say
 
 
 class Record(Section):
     """Sources and targets go by their roles here, and by their names in the predictions."""
 
-    version: Literal[1] = 1  # of this file and of the predictions beside it
+    version: Literal[1, 2] = 2  # of this file and of the predictions beside it
     settings: dict[str, Any]
+    main: str = OURS  # the variant that the `train` stage trained
     sources: list[str]
     datasets: dict[str, DatasetFacts]
     experiments: Experiments
@@ -61,11 +65,39 @@ class Record(Section):
         return self.settings["seeds"]
 
     def seeds_of(self, variant: str) -> list[int]:
-        return seeds_of(variant, self.seeds, self.settings["sweep"]["row_seeds"])
+        return seeds_of(variant, self.main, self.seeds, self.settings["sweep"]["row_seeds"])
 
     @property
     def is_generated(self) -> bool:
         return self.profile == "demo"
+
+    @property
+    def has_benchmarks(self) -> bool:
+        """False where every run is on a user's own data."""
+        return not self.runs or any(self.datasets[role].train for role in BENCHMARKS)
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """Those worth showing. Only the paper's keep the pairs that lack a dataset."""
+        tables = {}
+        for name, table in self.experiments.tables.items():
+            pairs = {s: [t for t in ts if not self.absent((s, t))] for s, ts in table.pairs.items()}
+            if self.has_benchmarks and name != "own":
+                tables[name] = table
+            elif any(pairs.values()):
+                tables[name] = table.model_copy(update={"pairs": pairs})
+        return tables
+
+    def leaked(self, pair: Pair) -> int:
+        """How many of the target's test images the source trains on, byte for byte."""
+        target = self.datasets[pair[1]]
+        return min(target.test, sum(target.trained_on.get(m, 0) for m in pair[0].split("+")))
+
+    def domain(self, pair: Pair) -> str:
+        leaked = self.leaked(pair)
+        if pair[1] in pair[0].split("+") or (leaked and leaked == self.datasets[pair[1]].test):
+            return "seen"
+        return "partly seen" if leaked else "unseen"
 
     def members(self, role: str) -> list[DatasetFacts]:
         return [self.datasets[member] for member in role.split("+")]
@@ -91,18 +123,19 @@ class Record(Section):
         return [run for run in self.runs if (run.variant, run.source) == (variant, source)]
 
 
+def write_predictions(predictions: pd.DataFrame, folder: Path) -> None:
+    rows = [COLUMNS, *predictions.itertuples(index=False)]
+    with atomic(folder / PREDICTIONS) as scratch:
+        scratch.write_bytes(gzip.compress(to_csv(rows).encode(), mtime=0))
+
+
 @dataclass
 class Results:
     record: Record
     predictions: pd.DataFrame
 
-    def save_predictions(self, folder: Path) -> None:
-        rows = [COLUMNS, *self.predictions.itertuples(index=False)]
-        with atomic(folder / PREDICTIONS) as scratch:
-            scratch.write_bytes(gzip.compress(to_csv(rows).encode(), mtime=0))
-
     def save(self, folder: Path) -> None:
-        self.save_predictions(folder)
+        write_predictions(self.predictions, folder)
         write_json(folder / RECORD, self.record.model_dump(mode="json"))
 
     @classmethod

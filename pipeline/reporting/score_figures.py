@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..config.experiments import OURS, Pair
+from ..config.experiments import Pair
 from .cells import Estimate, score
 from .record import SEEDS_FOR_SPREAD, Results
 from .style import GREY, hide, panels, placeholder
@@ -45,10 +45,15 @@ def figure3(results: Results) -> Figure:
 
 
 def counts_figure(results: Results) -> Figure:
-    """The full method's first seed, on every unseen target."""
+    """The main runs' first seed, on every unseen target, or else on the others."""
     record = results.record
-    pairs = [(s, t) for s in record.sources for t in record.datasets if t not in s.split("+")]
-    measured = [(pair, rows) for pair in pairs if (rows := results.rows(OURS, pair)) is not None]
+    pairs = [(s, t) for s in record.sources for t in record.datasets]
+    pairs = [
+        pair for pair in pairs if record.domain(pair) == "unseen" and not record.absent(pair)
+    ] or pairs
+    measured = [
+        (pair, rows) for pair in pairs if (rows := results.rows(record.main, pair)) is not None
+    ]
     if not measured:
         return placeholder()
     columns = min(4, len(measured))

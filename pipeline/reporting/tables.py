@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..config.experiments import Metric, Pair, Table
+from ..config.experiments import OURS, Metric, Pair, Table
 from ..support import text
 from . import captions
 from .cells import Cell, Estimate, table_cells
@@ -98,7 +98,8 @@ class TableReport:
 
     def _notes(self) -> list[str]:
         cells = [cell for row in self.cells.values() for cell in row.values()]
-        notes = [captions.caption(self.record, self.table.columns)]
+        main = self.record.main if self.table.reference == self.record.main else OURS
+        notes = [captions.caption(self.record, self.table.columns, main)]
         seeds = min(map(self.record.seeds_of, self.table.variants), default=self.record.seeds)
         if seeds != self.record.seeds:
             notes[0] += (

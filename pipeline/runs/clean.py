@@ -5,7 +5,6 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from ..datasets.density import density_path
 from ..support.errors import UserError
 from .plan import all_entries
 from .project import Project
@@ -20,12 +19,10 @@ def unreferenced(project: Project, features: bool) -> list[Path]:
         method = next(m for m in (present.method, *present.methods) if present.offers(m, profile))
         overrides = {"profile": profile, "data.own": own, "method": method}
         settings = present.overridden(overrides, "params.yaml")
-        other = Project(settings, project.store, project.folder)
-        if (other.outputs / "catalog.json").exists():
+        other = Project(settings, project.folder, project.home)
+        if other.catalog_file.exists():
             for run in (entry.run for entry in all_entries(other)):
-                kept.update([run.folder, run.cache.folder, *run.density_files])
-            splits = (s for d in other.catalog.datasets.values() for s in d.splits.values())
-            kept.update(density_path(project.store, split, settings.density) for split in splits)
+                kept.update([run.folder, run.cache.folder, *run.source.density])
     if not kept:
         raise UserError("run `dvc repro` first: until then, nothing says which runs are in use")
     kinds = ["runs", "density", *(["features"] if features else [])]

@@ -1,15 +1,22 @@
-"""Takes from finished runs what Figures 4 to 6 show."""
+"""Takes from finished runs what Figures 4 to 6 show, for the first seed."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
-from ..config.experiments import OURS
+from ..config.experiments import HEADLINES
 from ..datasets.density import density_map, per_pixel
+from ..datasets.samples import Sample
 from ..methods._loading import load_model
+from ..model.counter import Counter
 from ..reporting.feature_figures import Scene
+from ..support.files import copy, read_json, write_json
+from ..training.cache import FeatureCache
 from ..training.predict import head_map
+from .inputs import ensure_cached
 from .plan import Entry
 from .project import Project
 from .run import CLUSTERS, EMBEDDING, MODEL
@@ -18,52 +25,60 @@ RIVALS = {"man": "MAN", "baseline": "Baseline"}  # Figure 5 shows the first that
 QUANTILES = (0.25, 0.6, 0.95)  # of the target's counts: the images are not picked by their error
 
 
-class FigureData:
-    """From each variant's first seed."""
+def keep_for_figures(project: Project, entries: Sequence[Entry]) -> None:
+    """Copies the embeddings and a rival's model out of the store. A main entry comes first."""
+    main, folder = entries[0], project.outputs / "results"
+    entries = [e for e in entries if e.run.recipe.seed == main.run.recipe.seed]
+    tables = [table for table in project.experiments.tables.values() if table.embed]
+    labels = {variant: label for table in tables for label, variant in table.rows.items()}
+    embeddings = {
+        f"{labels[entry.variant]}, {project.catalog.title(entry.source)}": embedding
+        for entry in entries
+        if entry.job.embeds and (embedding := entry.run.read(EMBEDDING))
+    }
+    write_json(folder / "embeddings.json", embeddings)
+    peers = {e.variant: e.run for e in entries if e.source == main.source and not e.run.outputs}
+    for variant in [v for v in RIVALS if v in peers and peers[v].has(MODEL)][:1]:
+        copy(peers[variant].path(MODEL), folder / f"{RIVALS[variant]}.safetensors")
 
-    def __init__(self, project: Project, entries: Sequence[Entry]) -> None:
-        self.project, seed = project, project.settings.seeds[0]
-        self.entries = [e for e in entries if e.run.recipe.seed == seed and e.run.has(MODEL)]
-        self.ours = next(entry for entry in self.entries if entry.variant == OURS)
+
+class FigureData:
+    def __init__(self, project: Project, main: Entry) -> None:
+        self.project, self.main, self.folder = project, main, project.outputs / "results"
 
     def embeddings(self) -> dict[str, dict[str, Any]]:
-        tables = [table for table in self.project.experiments.tables.values() if table.embed]
-        labels = {variant: label for table in tables for label, variant in table.rows.items()}
-        return {
-            f"{labels[entry.variant]}, {self.project.catalog.title(entry.source)}": embedding
-            for entry in self.entries
-            if entry.job.embeds and entry.run.has(EMBEDDING)
-            if (embedding := entry.run.read(EMBEDDING))
-        }
+        return read_json(self.folder / "embeddings.json")
 
     def density_scenes(self) -> list[Scene]:
         """True and predicted heads per pixel, on an unseen target if there is one."""
-        ours = self.ours
-        if not ours.targets:
+        main = self.main
+        if not main.targets:
             return []
-        target = min(ours.targets, key=lambda target: target in ours.source.split("+"))
+        target = min(main.targets, key=lambda target: target in main.source.split("+"))
         (split,) = self.project.catalog.splits(target, "test")
         ranked = sorted(split.samples, key=lambda sample: len(sample.points))
-        peers = {e.variant: e.run for e in self.entries if e.source == ours.source}
-        rivals = [(title, peers[variant]) for variant, title in RIVALS.items() if variant in peers]
-        runs = dict([("Ours", ours.run), *rivals[:1]])
-        counters = {title: load_model(run.folder / MODEL) for title, run in runs.items()}
-        heading = " → ".join(map(self.project.catalog.title, (ours.source, target)))
-        scenes, density = [], ours.run.recipe.density
+        models: dict[str, Path] = {HEADLINES.get(main.variant, main.variant): main.run.path(MODEL)}
+        models |= {path.stem: path for path in self.folder.glob("*.safetensors")}
+        counters = {title: load_model(path) for title, path in models.items()}
+        heading = " → ".join(map(self.project.catalog.title, (main.source, target)))
+        scenes, density = [], main.run.recipe.density
         for sample in dict.fromkeys(ranked[int(share * len(ranked))] for share in QUANTILES):
-            truth = density_map(sample.points, sample.size, density.kernel, density.sigma)
-            maps = {"Truth": truth}
-            for title, run in runs.items():
-                if run.cache.path(sample, sample.size).exists():
-                    cells = head_map(counters[title], run.cache.load(sample))
-                    maps[title] = per_pixel(cells, counters[title].cell, sample.size)
+            maps = {"Truth": density_map(sample.points, sample.size, density.kernel, density.sigma)}
+            for title, counter in counters.items():
+                cells = head_map(counter, self._input(counter, sample))
+                maps[title] = per_pixel(cells, counter.cell, sample.size)
             scenes.append(Scene(f"{heading}: {sample.name}", sample.pixels(sample.size), maps))
         return scenes
+
+    def _input(self, counter: Counter, sample: Sample) -> np.ndarray:
+        cache = FeatureCache(self.project.store, counter.recipe)
+        ensure_cached(cache, [(sample, sample.size)], self.project.settings.compute)
+        return cache.load(sample)
 
     @torch.inference_mode()
     def feature_scene(self) -> Scene | None:
         """The source's training image of median count, re-encoded by its own sub-domain's set."""
-        run = self.ours.run
+        run = self.main.run
         if run.recipe.branches != "both":
             return None
         by_content = dict(zip(run.read(CLUSTERS)["contents"], run.chosen_labels, strict=True))
@@ -71,7 +86,8 @@ class FigureData:
             s for split in run.source.train for s in split.samples if s.content in by_content
         ]
         sample = sorted(samples, key=lambda sample: len(sample.points))[len(samples) // 2]
-        counter, x = load_model(run.folder / MODEL), torch.from_numpy(run.cache.load(sample))[None]
+        counter = load_model(run.path(MODEL))
+        x = torch.from_numpy(self._input(counter, sample))[None]
         maps = {
             name: counter.feature(x, name, by_content[sample.content])[0].mean(dim=2).numpy()
             for name in ("z_tilde", "f_tilde")

@@ -1,6 +1,7 @@
 """Runs the jobs that are not done yet, and names those that fail."""
 
 from collections.abc import Sequence
+from contextlib import closing
 
 from rich.console import Console
 from rich.progress import Progress
@@ -25,13 +26,16 @@ def launch(jobs: Sequence[Job], settings: Settings, task: str) -> None:
     pool = Pool(settings)
     say(f"{task}: {_forecast(jobs, pending, pool.workers)}")
     failures = []
-    with Progress(console=Console(stderr=True), speed_estimate_period=3600) as progress:
+    with (
+        Progress(console=Console(stderr=True), speed_estimate_period=3600) as progress,
+        closing(pool.run(pending)) as endings,
+    ):
         bar = progress.add_task(task, total=len(pending))
-        for ended in pool.run(pending):
+        for ended in endings:
             for job, ending in ended:
-                if not job.is_done:
-                    failures.append(f"{job.label} ({ending})")
                 outcome = job.run.failure or ("done" if job.is_done else f"failed, {ending}")
+                if not job.is_done:
+                    failures.append(f"{job.label} ({job.run.failure or ending})")
                 say(f"  {job.label}: {outcome}")
             progress.update(bar, completed=sum(job.progress for job in pending))
     if failures:
@@ -62,7 +66,7 @@ def _forecast(jobs: Sequence[Job], pending: Sequence[Job], workers: int | None) 
     if not new:
         return f"{len(pending)} of {len(jobs)} runs have work to do, and none needs training"
     forecast = f"{len(new)} of {len(jobs)} runs are new"
-    if finished := [job for job in jobs if job.run.has(HISTORY)]:
+    if finished := [job for job in jobs if job.run.has(MODEL)]:
         spent = sum(
             epoch["seconds"] for job in finished for epoch in job.run.read(HISTORY)["epochs"]
         )

@@ -3,7 +3,7 @@
 import itertools
 import multiprocessing
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from multiprocessing.connection import wait
 from typing import Any
 
@@ -25,7 +25,7 @@ class LocalPool:
         fitting = max(1, core_count() // threads) if on_cpu else len(self.devices)
         self.workers = settings.compute.workers or fitting
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[list[tuple[Job, str]]]:
+    def run(self, jobs: Sequence[Job]) -> Generator[list[tuple[Job, str]]]:
         """Yields, about once a second, the jobs that have ended and how."""
         context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
         augmentation = ["torchvision"] if any(job.run.recipe.train.jitter for job in jobs) else []
@@ -57,6 +57,8 @@ def work(job: Job, device: torch.device, settings: Settings) -> None:
     from .worker import execute  # the fork server has it loaded
 
     try:
-        execute(job, device, settings.active.resources.threads, settings.compute.encoder_folder)
+        execute(job, device, settings)
     except UserError as error:
         sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

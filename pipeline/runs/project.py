@@ -1,6 +1,7 @@
 """The DVC project in the working directory: its settings, and where its outputs go."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,19 +10,29 @@ from pathlib import Path
 
 from ..config.experiments import Experiments
 from ..config.settings import Settings, read_yaml
+from ..datasets.benchmarks import find_benchmarks
 from ..datasets.catalog import Catalog
+from ..datasets.samples import Split
+from ..recipe import Density
 from ..support.errors import UserError
+from ..support.files import digest
 
 
 @dataclass
 class Project:
     settings: Settings
-    store: Path
     folder: Path = Path()
+    home: Path = Path()  # the real repository, even while DVC runs a temporary copy in `folder`
 
     @classmethod
     def open(cls) -> "Project":
-        return cls(read_yaml(Settings, Path("params.yaml")), default_store())
+        home = Path(os.environ.get("DVC_ROOT", ".")).absolute()
+        return cls(read_yaml(Settings, Path("params.yaml")), home=home)
+
+    @property
+    def store(self) -> Path:
+        """What can be rebuilt, named by what made it. Every experiment shares it."""
+        return self.home / "data" / "store"
 
     @property
     def outputs(self) -> Path:
@@ -31,6 +42,10 @@ class Project:
     def reports(self) -> Path:
         return self.folder / "reports" / self.settings.profile
 
+    @property
+    def catalog_file(self) -> Path:
+        return self.outputs / "datasets" / "catalog.json"
+
     @cached_property
     def experiments(self) -> Experiments:
         experiments = read_yaml(Experiments, self.folder / "experiments.yaml").within(self.settings)
@@ -38,28 +53,43 @@ class Project:
         return experiments
 
     @cached_property
-    def catalog(self) -> Catalog:
-        path = self.outputs / "catalog.json"
-        if not path.exists():
-            raise UserError(f"{path} is missing: run `dvc repro` first")
-        return Catalog.load(path)
+    def dataset_folders(self) -> dict[str, Path]:
+        """Where this machine has each role's images."""
+        data = self.settings.data
+        if self.settings.active.scenes:
+            return {role: self.outputs / "datasets" / role for role in self.settings.targets}
+        own = {name: self.home / dataset.path for name, dataset in data.own.items()}
+        return find_benchmarks(self.home / data.root) | own
 
-    def pointer(self, path: Path) -> str:
-        """How a manifest refers to a file in the store."""
-        return path.relative_to(self.store).as_posix()
+    @cached_property
+    def catalog(self) -> Catalog:
+        if not self.catalog_file.exists():
+            raise UserError(f"{self.catalog_file} is missing: run `dvc repro` first")
+        return Catalog.load(self.catalog_file, self.dataset_folders)
+
+    def density_file(self, split: Split, density: Density) -> Path:
+        """The density stage's, unless a table's row asks for other Gaussians."""
+        usual, gaussian = self.settings.density, (density.kernel, density.sigma)
+        if gaussian == (usual.kernel, usual.sigma):
+            return self.outputs / "density" / f"{split.name}.h5"
+        return self.store / "density" / f"{split.name}-{digest(split.fingerprint, gaussian)}.h5"
+
+
+def is_forced() -> bool:
+    """Whether DVC runs this stage although nothing that it depends on has changed."""
+    if "DVC_STAGE" not in os.environ:
+        return False
+    from dvc.repo import Repo  # slow to import
+
+    with Repo() as repo:
+        return not repo.stage.get_target(os.environ["DVC_STAGE"]).changed_deps()
 
 
 def run_stage(stage: Callable[[Project], None]) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that jobs are stopped too
     try:
         stage(Project.open())
     except UserError as error:
         sys.exit(f"error: {error}")
-
-
-def project_root() -> Path:
-    """The real repository, even while DVC runs a temporary copy of it."""
-    return Path(os.environ.get("DVC_ROOT", ".")).absolute()
-
-
-def default_store() -> Path:
-    return project_root() / "data" / "store"
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. The next `dvc repro` goes on from here.")

@@ -12,7 +12,7 @@ class ReportedRuns:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._facts: dict[str, RunFacts] = {}  # by the run's hash
+        self._facts: dict[str, RunFacts] = {}  # by the run's name
         self._counts: dict[tuple[str, str | None], list[float]] = {}  # and the test split's
         exist = all((project.reports / name).exists() for name in (RECORD, PREDICTIONS))
         if project.settings.profile == "demo" or not exist:
@@ -29,7 +29,7 @@ class ReportedRuns:
                     self._counts[facts.run, dataset.fingerprint] = counts
 
     def outcome(self, entry: Entry) -> Outcome | None:
-        """None unless the run's hash and each target's images and heads are as recorded."""
+        """None unless the run's name and each target's images and heads are as recorded."""
         name, job = entry.run.folder.name, entry.job
         if (facts := self._facts.get(name)) is None:
             return None

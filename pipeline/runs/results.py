@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ..datasets.catalog import Dataset
+from ..datasets.catalog import Catalog, Dataset
 from ..reporting.record import COLUMNS, DatasetFacts, Record, Results, RunFacts
 from ..reporting.tracking import History
 from .plan import Entry
@@ -17,13 +17,31 @@ PRIVATE = {"data": {"root", "own"}, "compute": True}  # a machine's paths stay o
 
 
 def collect(
-    project: Project, entries: Sequence[Entry], committed: ReportedRuns | None = None
+    project: Project, entries: Sequence[Entry], reported: ReportedRuns | None = None
 ) -> Results:
-    """From the store where a run is finished, and otherwise from `committed`."""
     catalog, settings = project.catalog, project.settings
-    runs, scores = {}, {}
+    runs, predictions = outcomes(project, entries, reported)
+    shown = settings.model_dump(mode="json", exclude=PRIVATE)  # type: ignore[arg-type]
+    record = Record(
+        settings=shown | {"profiles": {settings.profile: shown["profiles"][settings.profile]}},
+        main=settings.method_label,
+        sources=settings.sources,
+        datasets={
+            role: _dataset_facts(dataset, catalog) for role, dataset in catalog.datasets.items()
+        },
+        experiments=project.experiments,
+        runs=runs,
+    )
+    return Results(record, predictions)
+
+
+def outcomes(
+    project: Project, entries: Sequence[Entry], reported: ReportedRuns | None = None
+) -> tuple[list[RunFacts], pd.DataFrame]:
+    """From a run's own files where it is finished, and otherwise from `reported`."""
+    catalog, runs, scores = project.catalog, {}, {}
     for entry in entries:
-        outcome = _stored(entry) or (committed.outcome(entry) if committed else None)
+        outcome = _stored(entry) or (reported.outcome(entry) if reported else None)
         if outcome is None:
             continue
         facts, counts = outcome
@@ -34,15 +52,7 @@ def collect(
             names = [sample.name for sample in split.samples]
             scores[*key, catalog.name(target)] = zip(names, split.counts, predicted, strict=True)
     rows = [key + row for key, images in scores.items() for row in images]
-    shown = settings.model_dump(mode="json", exclude=PRIVATE)  # type: ignore[arg-type]
-    record = Record(
-        settings=shown | {"profiles": {settings.profile: shown["profiles"][settings.profile]}},
-        sources=settings.sources,
-        datasets={role: _dataset_facts(dataset) for role, dataset in catalog.datasets.items()},
-        experiments=project.experiments,
-        runs=list(runs.values()),
-    )
-    return Results(record, pd.DataFrame(rows, columns=COLUMNS).round({"predicted": 3}))
+    return list(runs.values()), pd.DataFrame(rows, columns=COLUMNS).round({"predicted": 3})
 
 
 def histories(entries: Sequence[Entry]) -> dict[str, list[History]]:
@@ -66,13 +76,20 @@ def _stored(entry: Entry) -> Outcome | None:
         failure=run.failure,
         chosen_epoch=history.get("chosen"),
         device=history.get("device", "cpu"),
-        silhouette=run.read(EMBEDDING).get("silhouette") if run.has(EMBEDDING) else None,
+        precision=run.recipe.train.precision,
+        silhouette=(run.read(EMBEDDING) or {}).get("silhouette"),
     )
     return facts, [] if run.failure else [run.read(run.counts_file(s)) for s in entry.job.targets]
 
 
-def _dataset_facts(dataset: Dataset) -> DatasetFacts:
+def _dataset_facts(dataset: Dataset, catalog: Catalog) -> DatasetFacts:
     images = {part: len(split.samples) for part, split in dataset.splits.items()}
+    tested = [sample.content for sample in dataset.test.samples] if dataset.test else []
+    trained = {
+        role: {s.content for s in d.train.samples}
+        for role, d in catalog.datasets.items()
+        if d.train
+    }
     return DatasetFacts(
         name=dataset.name,
         title=dataset.title,
@@ -80,4 +97,6 @@ def _dataset_facts(dataset: Dataset) -> DatasetFacts:
         train=images.get("train", 0),
         test=images.get("test", 0),
         fingerprint=dataset.test.fingerprint if dataset.test else None,
+        train_fingerprint=dataset.train.fingerprint if dataset.train else None,
+        trained_on={role: n for role in trained if (n := sum(c in trained[role] for c in tested))},
     )

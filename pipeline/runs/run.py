@@ -1,28 +1,29 @@
-"""A run is a folder in the store, named by a hash of its settings, data and training code."""
+"""A run and its files. One that is damaged counts as missing, and so is made again."""
 
+import functools
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..datasets.density import density_path
 from ..datasets.samples import Split
-from ..methods import method_code
 from ..recipe import Recipe
-from ..support.code import code_digest
-from ..support.files import digest, read_json
+from ..support.files import file_digest, read_json
 from ..training.cache import FeatureCache, View, thumbnails, whole_images
 from ..training.foliage import foliage
 from ..training.shots import shots
 from ..training.source import Source
-
-TRAINING_CODE = (
-    "recipe.py", "model/*.py", "training/*.py",
-)  # fmt: skip
+from .identity import run_name
 
 CLUSTERS, MODEL, HISTORY = "clusters.json", "model.safetensors", "history.json"
 CHECKPOINT, FAILURE, PROGRESS = "checkpoint.safetensors", "failure.json", "progress.json"
 EMBEDDING = "embedding.json"
+# Where DVC has a main run's files, below data/<profile>.
+DECLARED = {
+    CLUSTERS: "clusters/{}.json",
+    MODEL: "models/{}.safetensors",
+    HISTORY: "histories/{}.json",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Run:
     store: Path
     source: Source
     recipe: Recipe
+    outputs: Path | None = None  # of the stages, for a main run; any other is in the store alone
 
     @property
     def name(self) -> str:
@@ -37,36 +39,43 @@ class Run:
 
     @cached_property
     def cache(self) -> FeatureCache:
-        return FeatureCache(self.store, self.recipe.encoder)
-
-    @cached_property
-    def density_files(self) -> list[Path]:
-        return [density_path(self.store, split, self.recipe.density) for split in self.source.train]
+        return FeatureCache(self.store, self.recipe)
 
     @cached_property
     def folder(self) -> Path:
-        key = digest(
-            self.recipe.used(),
-            [path.name for path in self.density_files],
-            [split.fingerprint for split in self.source.selection],
-            self.cache.folder.name,
-            code_digest(*TRAINING_CODE, *sorted(method_code(self.recipe.method.file))),
+        return (
+            self.store / "runs" / run_name(self.source.name, self.recipe, self.source.fingerprints)
         )
-        return self.store / "runs" / f"{self.source.name}-{key}"
 
     def counts_file(self, split: Split) -> str:
         return f"counts-{split.name}-{split.fingerprint}.json"
 
+    def path(self, name: str) -> Path:
+        if self.outputs and name in DECLARED:
+            return self.outputs / DECLARED[name].format(self.name)
+        if self.outputs and name.startswith("counts-"):
+            return self.outputs / "evaluation" / self.name / name
+        return self.folder / name
+
     def has(self, name: str) -> bool:
-        return (self.folder / name).exists()
+        """A history vouches for its model, with the file's hash and the run's name."""
+        if name != MODEL:
+            return self.read(name) is not None
+        history = self.read(HISTORY) or {}
+        return (history.get("run"), history.get("model")) == (self.folder.name, self.read(MODEL))
 
     def read(self, name: str) -> Any:
-        return read_json(self.folder / name)
+        """A JSON file's contents, or another file's hash. None where that fails."""
+        try:
+            status = self.path(name).stat()
+            return _read(self.path(name), status.st_ino, status.st_mtime_ns, status.st_size)
+        except (FileNotFoundError, ValueError):
+            return None
 
     @property
     def failure(self) -> str | None:
         """Why it diverged or collapsed."""
-        return self.read(FAILURE)["cause"] if self.has(FAILURE) else None
+        return self.read(FAILURE)
 
     @property
     def chosen_labels(self) -> list[int]:
@@ -96,12 +105,16 @@ class Job:
 
     @property
     def is_done(self) -> bool:
-        wanted = [MODEL if self.trains else CLUSTERS, *map(self.run.counts_file, self.targets)]
-        wanted += [EMBEDDING] if self.embeds else []
+        if not self.trains:
+            return self.run.has(CLUSTERS)
+        wanted = [MODEL, *map(self.run.counts_file, self.targets), *[EMBEDDING] * self.embeds]
         return self.run.has(FAILURE) or all(map(self.run.has, wanted))
 
     @property
     def progress(self) -> float:
-        if self.is_done:
-            return 1
-        return 0.9 * self.run.read(PROGRESS) if self.run.has(PROGRESS) else 0
+        return 1 if self.is_done else 0.9 * (self.run.read(PROGRESS) or 0)
+
+
+@functools.lru_cache(maxsize=2048)
+def _read(path: Path, *status: int) -> Any:
+    return read_json(path) if path.suffix == ".json" else file_digest(path)

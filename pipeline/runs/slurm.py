@@ -3,15 +3,17 @@
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 
 import submitit
 
 from ..config.settings import Settings
 from ..support.errors import UserError
+from ..support.progress import say
 from .run import Job
 
 MOST_REQUEUES, POLL_SECONDS = 100, 10
+PATIENCE = 60  # polls in a row at which squeue may fail
 SQUEUE = ["squeue", "--me", "--all", "--array", "--noheader", "--format=%i"]
 DEFAULT_CORES = 8  # where `threads` asks for all of them
 
@@ -21,8 +23,7 @@ class Task(submitit.helpers.Checkpointable):
         from ..model.devices import list_devices  # the submitting node needs no torch
         from .worker import execute
 
-        compute, threads = settings.compute, settings.active.resources.threads
-        execute(job, list_devices(compute.device)[0], threads, compute.encoder_folder)
+        execute(job, list_devices(settings.compute.device)[0], settings)
 
 
 class SlurmPool:
@@ -31,7 +32,7 @@ class SlurmPool:
             raise UserError("compute.launcher is slurm, but sbatch is not on PATH")
         self.settings, self.workers = settings, settings.compute.workers
 
-    def run(self, jobs: Sequence[Job]) -> Iterator[list[tuple[Job, str]]]:
+    def run(self, jobs: Sequence[Job]) -> Generator[list[tuple[Job, str]]]:
         """Yields, every few seconds, the jobs that have ended and how."""
         resources = self.settings.active.resources
         executor = submitit.SlurmExecutor(jobs[0].run.store / "slurm", MOST_REQUEUES)
@@ -49,9 +50,23 @@ class SlurmPool:
         except submitit.core.utils.FailedJobError as error:
             raise UserError(f"Slurm refused the jobs: {error}") from error
         running = {task.job_id: (job, task) for job, task in zip(jobs, tasks, strict=True)}
-        while running:
-            time.sleep(POLL_SECONDS)
-            # Unlike submitit's own check, the queue shows a killed job's end without accounting.
-            queue = subprocess.run(SQUEUE, capture_output=True, text=True)
-            gone = set(running) - set(queue.stdout.split()) if queue.returncode == 0 else set()
-            yield [(job, f"see {task.paths.stderr}") for job, task in map(running.pop, gone)]
+        try:
+            while running:
+                gone = set(running) - _queue()
+                yield [(job, f"see {task.paths.stderr}") for job, task in map(running.pop, gone)]
+        finally:
+            if running:  # their checkpoints remain
+                say(f"Cancelling {len(running)} Slurm jobs.")
+                subprocess.run(["scancel", *running])
+
+
+def _queue() -> set[str]:
+    """Unlike submitit's own check, the queue shows a killed job's end without accounting."""
+    for attempt in range(PATIENCE):
+        time.sleep(POLL_SECONDS)
+        queue = subprocess.run(SQUEUE, capture_output=True, text=True)
+        if queue.returncode == 0:
+            return set(queue.stdout.split())
+        if attempt == 0:
+            say(f"squeue fails ({queue.stderr.strip()}); trying again")
+    raise UserError(f"squeue failed {PATIENCE} times in a row: {queue.stderr.strip()}")

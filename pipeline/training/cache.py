@@ -4,14 +4,15 @@ It holds a frozen encoder's int8 features, or decoded pixels where the encoder i
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..datasets.samples import Sample, Split
 from ..images.scaling import Size
-from ..recipe import Encoder
+from ..recipe import Recipe
 from ..support.code import code_digest
 from ..support.files import digest
 
@@ -29,11 +30,21 @@ def thumbnails(splits: Iterable[Split], side: int) -> list[View]:
 
 
 class FeatureCache:
-    def __init__(self, store: Path, encoder: Encoder) -> None:
-        code = code_digest("images/decoding.py", "model/vit.py", "model/preprocess.py")
-        self.encoder = encoder
-        name = f"{encoder.name}-{digest(encoder.model_dump(), code)}"
-        self.folder = store / "features" / (name if encoder.frozen else f"pixels-{code}")
+    def __init__(self, store: Path, recipe: Recipe) -> None:
+        self.encoder, self.precision = recipe.encoder, recipe.train.precision
+        name = f"pixels-{code_digest(__file__, 'Sample')}"
+        if self.encoder.frozen:
+            code = code_digest(__file__, "Sample", "Preprocessor")
+            name = f"{self.encoder.name}-{digest(self.encoder.model_dump(), self.precision, code)}"
+        self.folder = store / "features" / name
+
+    def preprocessor(self, device: Any, weights: Path | None) -> Callable[[np.ndarray], np.ndarray]:
+        """What fills this cache."""
+        from ..model.devices import allow_tf32  # torch is slow to import
+        from ..model.preprocess import Preprocessor
+
+        allow_tf32(self.precision)
+        return Preprocessor(self.encoder, device, weights, self.precision)
 
     def path(self, sample: Sample, size: Size) -> Path:
         return self.folder / f"{sample.content}-{size[0]}x{size[1]}.npy"

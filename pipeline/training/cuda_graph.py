@@ -1,7 +1,4 @@
-"""Runs an iteration's passes on a GPU as one CUDA graph, side by side.
-
-This only schedules the learner's own kernels, so like `compute` it is no part of a run's hash.
-"""
+"""Runs an iteration's passes on a GPU as one CUDA graph, side by side."""
 
 from collections.abc import Iterable, Sequence
 from typing import NoReturn

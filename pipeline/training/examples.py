@@ -2,14 +2,13 @@
 
 import functools
 from collections.abc import Sequence
-from pathlib import Path
 
 import h5py
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..datasets.density import density_map, density_path
+from ..datasets.density import density_map
 from ..datasets.samples import Sample, outside
 from ..model.counter import Crops
 from ..recipe import Recipe
@@ -25,13 +24,13 @@ Place = tuple[Sample, int, int]  # with a crop's left and top, in cells
 
 
 class Examples:
-    def __init__(self, store: Path, source: Source, recipe: Recipe) -> None:
-        self.recipe, self.cache = recipe, FeatureCache(store, recipe.encoder)
+    def __init__(self, cache: FeatureCache, source: Source, recipe: Recipe) -> None:
+        self.recipe, self.cache = recipe, cache
         self._stride, settings = recipe.encoder.stride, recipe.train
         self._side = settings.crop // self._stride
         self._stored: dict[Sample, tuple[h5py.Group, str]] = {}
-        for split in source.train:
-            maps = h5py.File(density_path(store, split, recipe.density), locking=False)["maps"]
+        for split, path in zip(source.train, source.density, strict=True):
+            maps = h5py.File(path, locking=False)["maps"]
             self._stored |= {sample: (maps, str(i)) for i, sample in enumerate(split.samples)}
         pool = list(self._stored)
         order = np.random.default_rng(recipe.seed).permutation(len(pool))

@@ -22,13 +22,17 @@ FINE = 2  # it is drawn this much larger, for smooth edges
 class Foliage(Sample):
     seed: int
 
+    @property
+    def photo(self) -> None:
+        return None
+
     def pixels(self, size: Size) -> np.ndarray:
         return np.array(draw_foliage(size, np.random.default_rng(self.seed)))
 
 
 def foliage(side: int) -> list[Sample]:
     """Square training images with nobody in them."""
-    code, nobody = code_digest("training/foliage.py"), np.empty((0, 2))
+    code, nobody = code_digest(__file__, "Foliage"), np.empty((0, 2))
     return [
         Foliage("foliage", Path(), digest(seed, code), (side, side), nobody, seed)
         for seed in range(IMAGES)

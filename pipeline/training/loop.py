@@ -1,6 +1,5 @@
 """Training one counter: epochs, re-division, selection and resuming."""
 
-import json
 import math
 import time
 from collections import defaultdict
@@ -11,8 +10,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.torch import save_file
 from torch import Tensor
 
 from ..methods import build_counter
@@ -21,9 +18,9 @@ from ..model.counter import Counter
 from ..model.pretrained import load_pretrained
 from ..recipe import Recipe
 from ..support.errors import TrainingFailure
-from ..support.files import atomic
 from . import subdomains
 from .augment import flipped_at_random, meta_train_view
+from .checkpoint import read_checkpoint, write_checkpoint
 from .cuda_graph import learner_for
 from .examples import Examples
 from .learner import Learner
@@ -50,10 +47,29 @@ def initial_counter(
     counter = build_counter(recipe)
     for module in counter.modules():
         if isinstance(module, Vgg):
-            load_pretrained(module, recipe.encoder.name, encoder_folder)
+            load_pretrained(module, recipe.encoder, encoder_folder)
         elif isinstance(module, FeatureDecoder):
             module.calibrate(examples.some_cells())
     return counter.to(device)
+
+
+def first_division(
+    examples: Examples, device: torch.device, encoder_folder: Path | None
+) -> dict[str, Any]:
+    """The sub-domains that training starts with."""
+    recipe = examples.recipe
+    descriptors, labels = np.empty(0), subdomains.random_labels(len(examples.train), recipe)
+    if subdomains.is_clustered(recipe):
+        descriptors = subdomains.describe(
+            initial_counter(examples, device, encoder_folder), examples
+        )
+        labels = subdomains.cluster(descriptors, recipe)
+    return {
+        "images": [sample.name for sample in examples.train],
+        "contents": [sample.content for sample in examples.train],
+        "labels": labels.tolist(),
+        "descriptors": descriptors.astype(float).round(5).tolist(),
+    }
 
 
 def train(
@@ -67,8 +83,8 @@ def train(
     recipe, learner, history = counter.recipe, learner_for(counter), History()
     best = {name: weights.clone() for name, weights in learner.weights.items()}
     state = learner.weights | learner.moments | {f"best.{name}": best[name] for name in best}
-    if checkpoint.exists():
-        history = _restore(checkpoint, state)
+    if saved := read_checkpoint(checkpoint, state):
+        history = History(**saved)
         labels = np.array(history.epochs[-1]["labels"])
     for epoch in range(len(history.epochs), recipe.train.epochs):
         started = time.perf_counter()
@@ -83,8 +99,7 @@ def train(
             if _choose(history):
                 _copy(learner.weights, into=best)
         entry |= {"seconds": time.perf_counter() - started, "labels": labels.tolist()}
-        with atomic(checkpoint) as scratch:
-            save_file(state, scratch, {"history": json.dumps(vars(history))})
+        write_checkpoint(checkpoint, state, vars(history))
     if history.chosen is None:
         raise TrainingFailure(COLLAPSED)
     _copy(best, into=learner.weights)
@@ -155,10 +170,3 @@ def _choose(history: History) -> bool:
 def _copy(tensors: dict[str, Tensor], into: dict[str, Tensor]) -> None:
     for name, tensor in tensors.items():
         into[name].copy_(tensor)
-
-
-def _restore(checkpoint: Path, state: dict[str, Tensor]) -> History:
-    with safe_open(checkpoint, "pt") as file:
-        for name, tensor in state.items():
-            tensor.copy_(file.get_tensor(name))
-        return History(**json.loads(file.metadata()["history"]))

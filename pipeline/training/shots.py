@@ -33,6 +33,10 @@ class Shot(Sample):
     blur: float
     tones: tuple[float, ...]
 
+    @property
+    def photo(self) -> Sample:
+        return self.original
+
     def pixels(self, size: Size) -> np.ndarray:
         image = Image.fromarray(self.original.pixels(self.original.size))
         image = image.resize(size, Image.Resampling.LANCZOS, self.box)
@@ -69,7 +73,7 @@ def _shot(sample: Sample, index: int) -> Shot | None:
         return None
     box = (*corner.tolist(), *np.minimum(corner + extent, sample.size).tolist())
     look = box, flipped, blur, tones
-    content = digest(sample.content, sample.size, look, code_digest("training/shots.py"))
+    content = digest(sample.content, sample.size, look, code_digest(__file__, "Shot"))
     return Shot(sample.name, sample.path, content, tuple(size.tolist()), points, sample, *look)
 
 

@@ -1,6 +1,7 @@
 """The data that one run may read."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..datasets.samples import Split
 from ..recipe import Recipe
@@ -10,11 +11,16 @@ from ..recipe import Recipe
 class Source:
     name: str
     train: tuple[Split, ...]
+    density: tuple[Path, ...]  # each of those splits' maps
     selection: tuple[Split, ...] = ()  # the source's test data, under the paper's rule only
 
     @property
     def images(self) -> int:
         return sum(len(split.samples) for split in self.train)
+
+    @property
+    def fingerprints(self) -> list[str]:
+        return [split.fingerprint for split in self.train + self.selection]
 
     def held_out(self, recipe: Recipe) -> int:
         """How many of the training images go to validation."""

@@ -107,7 +107,7 @@ def measure_cpu(report):
 def measure_gpu(report):
     if not torch.cuda.is_available():
         return report.skip("train_step_cuda", "there is no GPU")
-    for name, precision in {"train_step_cuda": "auto", "train_step_cuda_fp32": "float32"}.items():
+    for name, precision in {"train_step_cuda": "auto", "train_step_cuda_fp32": "tf32"}.items():
         report.add(name, "s", *compare(workloads.train_step, precision, GPU, turns=10)[0])
     report.add("inference_cuda", "s", *compare(workloads.inference, GPU, turns=10)[0])
 

@@ -19,17 +19,17 @@ from pipeline.datasets.samples import Split
 from pipeline.model.devices import tune
 from pipeline.runs.inputs import ensure_inputs
 from pipeline.runs.run import Job, Run
-from pipeline.support.code import default_store
 from pipeline.training import loop, subdomains
 from pipeline.training.source import Source
 from tests.bench.workloads import benchmark, settings_with, training_images
 
+STORE = Path("data/store")
 PARTS = {
     "step": [(loop.Learner, "step")],
     "loading": [(loop.Examples, "draw"), (loop, "flipped_at_random"), (loop, "meta_train_view")],
     "re-clustering": [(subdomains, "describe"), (subdomains, "cluster")],
     "validation": [(loop, "validate")],
-    "checkpoints": [(loop, "save_file")],
+    "checkpoints": [(loop, "write_checkpoint")],
 }
 
 
@@ -44,10 +44,10 @@ def timed(function, name, seconds):
 
 
 def measure(settings, samples):
-    source = Source("sha", (Split("sha-train", tuple(samples)),))
-    run, seconds = Run(default_store(), source, settings.recipe("sha", 0)), Counter()
+    source = Source("sha", (Split("sha-train", tuple(samples)),), (STORE / "density/bench.h5",))
+    run, seconds = Run(STORE, source, settings.recipe("sha", 0)), Counter()
     ensure_inputs([Job("", run)], settings.compute)
-    examples = loop.Examples(run.store, source, run.recipe)
+    examples = loop.Examples(run.cache, source, run.recipe)
     counter = loop.initial_counter(examples, torch.device("cpu"), settings.compute.encoder_folder)
     labels = subdomains.random_labels(len(examples.train), run.recipe)
     warm_up = examples.draw(labels, np.random.default_rng(0))
@@ -77,7 +77,7 @@ def main(profile):
         steps = epochs * iterations / 2
         scaled = steps, steps, (epochs - 1) * every, epochs * every / 2, epochs / 2
         factors = dict(zip(PARTS, scaled, strict=True))
-    tune(threads)
+    tune(threads, settings.active.train.precision)
     with threadpool_limits(threads):
         seconds = {name: s * factors[name] for name, s in measure(settings, samples).items()}
     for name in PARTS:

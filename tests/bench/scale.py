@@ -53,7 +53,7 @@ def run(folder, stage, images):
 
 def link_features(project):
     settings, dataset = project.settings, project.catalog.datasets["qnrf"]
-    cache = FeatureCache(project.store, settings.active.encoder)
+    cache = FeatureCache(project.store, settings.recipe("qnrf", 0))
     views = whole_images(dataset.splits.values())
     for sample, size in cache.missing(views + thumbnails([dataset.train], settings.dsdd.thumbnail)):
         same = dataset.train.samples[int(sample.path.stem[4:]) % SCENES]
@@ -72,7 +72,7 @@ def main(folder):
             shutil.rmtree(folder / "data/store/features", ignore_errors=True)
             run(folder, "features", train + test)
             continue
-        link_features(Project(settings, folder / "data/store", folder))
+        link_features(Project(settings, folder, folder))
         for stage in ("cluster", "train", "evaluate"):
             run(folder, stage, train + test)
 

@@ -31,7 +31,9 @@ def paper_counter(precision="float32", K=4, dropout=0.5):
     settings = settings_with(overrides)
     torch.manual_seed(0)
     counter = build_counter(settings.recipe("sha", 0))
-    load_pretrained(counter.backbone.encoder, "vgg16", settings.compute.encoder_folder)
+    load_pretrained(
+        counter.backbone.encoder, counter.recipe.encoder, settings.compute.encoder_folder
+    )
     return counter
 
 
@@ -39,7 +41,7 @@ def train_step(side, precision, device):
     counter = paper_counter(precision)
     crops = [tiny.crops(counter.recipe, seed).to(device) for seed in range(8)]
     if side == "ours":
-        tune(None)
+        tune(None, precision)
         learner = learner_for(counter.to(device))
         return lambda: learner.step(crops[:4], crops[4:])
     plain = reference.PlainDgcc.like(counter).to(device)

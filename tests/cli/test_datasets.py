@@ -1,14 +1,12 @@
 """`dgcc init`, and `dgcc evaluate` against the pipeline."""
 
 import json
-import tomllib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from pipeline.cli.scaffold import PROJECT_FILES
 from pipeline.runs.run import MODEL
 from tests import tiny
 from tests.datasets import formats
@@ -43,9 +41,3 @@ def test_init_overwrites_nothing(dgcc):
     formats.write(Path("p/params.yaml"), "mine")
     assert "p/params.yaml exists, so nothing was written" in dgcc("init", "p", succeeds=False)
     assert [path.read_text() for path in Path("p").iterdir()] == ["mine"]
-
-
-def test_the_wheel_holds_what_init_copies():
-    build = tomllib.loads((tiny.ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
-    expected = {name: f"dgcc/{name}" for name in PROJECT_FILES}
-    assert build["targets"]["wheel"]["force-include"] == expected

@@ -1,6 +1,7 @@
 import pytest
 
 from pipeline.config.experiments import Experiments
+from pipeline.config.reach import shortfalls
 from pipeline.config.settings import Settings, read_yaml, validated
 from pipeline.support.errors import UserError
 from stages.check import check_options
@@ -65,3 +66,25 @@ def test_a_row_must_name_a_variant():
         validated(
             Experiments, {"variants": {"ours": {}}, "tables": {"t": table}}, "experiments.yaml"
         )
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "said"),
+    [
+        ("profiles.fast.train.iterations", 5, "does not reach ours+, plus-"),
+        ("profiles.paper.train.lr", 0.1, "has no effect in profile fast"),
+        ("methods.dm-count.options.entropy", 5, "has no effect in profile fast"),
+        ("methods.bl.options.sigma", 5, "reaches only bl"),
+    ],
+)
+def test_a_change_that_misses_rows_is_named(name, value, said):
+    before, after = tiny.settings(), tiny.settings("fast", {name: value, "density.sigma": 3})
+    (sentence,) = shortfalls(after, before, EXPERIMENTS.within(after))
+    assert sentence.startswith(f"{name} {said}")
+
+
+def test_a_method_s_value_may_go_by_source():
+    settings = read_yaml(Settings, tiny.ROOT / "params.yaml").overridden(
+        {"profile": "paper", "method": "bl"}, ""
+    )
+    assert [settings.recipe(source, 0).train.crop for source in ("sha", "shb")] == [256, 512]

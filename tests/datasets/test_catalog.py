@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from pipeline.datasets.catalog import Catalog
-from pipeline.datasets.cataloguing import build_catalog
 from pipeline.datasets.generated.scenes import DOMAINS, draw_scene
 from pipeline.support.errors import UserError
 from pipeline.support.files import require_space
@@ -13,9 +12,7 @@ from tests.datasets import formats
 
 
 def catalog_of(root, overrides=None):
-    return build_catalog(
-        tiny.settings("fast", {"data.root": root} | (overrides or {})), root / "store"
-    )
+    return tiny.catalog(tiny.settings("fast", {"data.root": root} | (overrides or {})), root)
 
 
 def sizes(catalog):
@@ -46,8 +43,9 @@ def test_the_benchmarks_are_found_in_their_own_layouts(tmp_path):
 
 def test_a_fingerprint_survives_saving_and_moving_but_no_edit(tmp_path):
     part = tiny.shanghaitech(tmp_path / "here", "B")
-    catalog_of(tmp_path / "here").save(tmp_path / "catalog.json")
-    saved = Catalog.load(tmp_path / "catalog.json").datasets["shb"]
+    catalog_of(tmp_path / "here").save(tmp_path / "catalog.json", {"shb": part})
+    assert str(tmp_path) not in (tmp_path / "catalog.json").read_text()
+    saved = Catalog.load(tmp_path / "catalog.json", {"shb": part}).datasets["shb"]
     shutil.copytree(tmp_path / "here", tmp_path / "there")
     tiny.save_image_info(part / "test_data/ground_truth/GT_IMG_1.mat", np.ones((1, 2)))
     moved, edited = (catalog_of(tmp_path / name).datasets["shb"] for name in ("there", "here"))
@@ -81,7 +79,7 @@ def test_an_own_source_is_split_and_an_own_target_is_scored_whole(tmp_path):
 
 
 def test_generated_scenes_never_take_a_real_name(tmp_path):
-    catalog = build_catalog(tiny.settings("demo"), tmp_path)
+    catalog = tiny.catalog(tiny.settings("demo"), tmp_path)
     assert [catalog.name(role) for role in DOMAINS] == ["rally", "street", "stadium", "festival"]
     assert catalog.has("qnrf", "train") and catalog.has("nwpu", "test")
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.datasets.checking import checked_samples
-from pipeline.datasets.density import density_map, ensure_density, per_pixel
+from pipeline.datasets.density import density_map, per_pixel, write_density
 from pipeline.datasets.folder import read_folder
 from pipeline.datasets.samples import Split
 from pipeline.images.decoding import upright_size
@@ -46,7 +46,8 @@ def test_the_file_holds_each_resized_image_s_map(tmp_path):
         tmp_path, read_folder(tmp_path).everything, lambda image: cap_side(image.size, 100)
     )
     split = Split("own-train", tuple(sorted(samples, key=lambda sample: sample.name)))
-    with h5py.File(ensure_density(tmp_path, split, tiny.settings().density)) as file:
+    write_density(tmp_path / "maps.h5", split, tiny.settings().density)
+    with h5py.File(tmp_path / "maps.h5") as file:
         crowd, empty = file["maps/0"], file["maps/1"]
         assert file.attrs["version"] == 1
         assert dict(crowd.attrs) == {"image": "a.png", "heads": 3, "moved_inside": 2}

@@ -33,7 +33,7 @@ def test_dinov2_features_are_timms(dinov2):
 
 def test_vgg16_loads_the_imagenet_weights(vgg16):
     ours = Vgg(Encoder(name="vgg16"))
-    load_pretrained(ours, "vgg16", None)
+    load_pretrained(ours, Encoder(name="vgg16"), None)
     with torch.device("meta"):
         theirs = timm.create_model("vgg16")
     theirs.load_state_dict(timm.models.load_state_dict(str(vgg16)), assign=True)
@@ -62,4 +62,4 @@ def test_tiles_hold_every_cell_once(length):
 def test_a_folder_with_other_weights_is_named(tmp_path):
     (tmp_path / "model.safetensors").write_text("no weights")
     with pytest.raises(UserError, match=r"model\.safetensors: not the .* timm/vgg16"):
-        load_pretrained(Vgg(Encoder(name="tiny-vgg")), "vgg16", tmp_path)
+        load_pretrained(Vgg(Encoder(name="tiny-vgg")), Encoder(name="vgg16"), tmp_path)

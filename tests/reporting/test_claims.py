@@ -49,8 +49,13 @@ def test_the_claim_about_separation(without, expected):
     )
 
 
-def test_the_lead_is_judged_against_methods_that_do_not_adapt():
+def test_a_stronger_encoder_s_lead_over_published_figures_is_no_evidence():
     checks = checks_of(results({"ours": 0, "bl": -3}), EXPERIMENTS.claims[8])
+    assert checks and not any("published" in check.subject for check in checks)
+
+
+def test_the_lead_is_judged_against_methods_that_do_not_adapt():
+    checks = checks_of(results({"ours": 0, "bl": -3}, profile="paper"), EXPERIMENTS.claims[8])
     verdicts = {check.subject: check.verdict for check in checks}
     assert verdicts["ours beats MCNN as published, SHA → SHB"] == "holds"
     assert verdicts["ours beats bl, SHA → SHB"] == "fails"

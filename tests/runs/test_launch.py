@@ -14,15 +14,22 @@ from pipeline.runs.plan import merged_jobs, table_entries
 from pipeline.runs.results import collect
 from pipeline.runs.run import CLUSTERS, MODEL
 from pipeline.support.errors import UserError
+from pipeline.support.files import write_json
 from tests import tiny
 
 SMALL = {"sweep.tables": ["table5"], "shorten.epochs": 12}
+SWEEP = """
+from pipeline.runs.project import run_stage
+from stages import ablate, cluster, evaluate, train
+for stage in (cluster, train, evaluate, ablate):
+    run_stage(stage.main)
+"""
 
 
 def sweep_in_background(project):
     tiny.write_params(project.folder, project.settings)
     environment = tiny.environment() | {"PYTHONPATH": str(tiny.ROOT)}
-    command = [sys.executable, "-m", "stages.ablate"]
+    command = [sys.executable, "-c", SWEEP]
     return subprocess.Popen(command, cwd=project.folder, env=environment, start_new_session=True)
 
 
@@ -34,21 +41,21 @@ def test_a_killed_sweep_restarted_twice_at_once_equals_an_unbroken_one(tmp_path,
         assert sweep.poll() is None
         time.sleep(0.01)
     os.killpg(sweep.pid, signal.SIGKILL)
-    assert sweep.wait() != 0 and not broken.reports.exists()
+    assert sweep.wait() != 0 and not (broken.outputs / "results").exists()
     assert [sweep.wait() for sweep in [sweep_in_background(broken) for _ in "ab"]] == [0, 0]
     for name in ("predictions.csv.gz", "record.json"):
-        assert (broken.reports / name).read_bytes() == (unbroken.reports / name).read_bytes()
+        found, expected = (p.outputs / "results" / name for p in (broken, unbroken))
+        assert found.read_bytes() == expected.read_bytes()
 
 
 def test_a_crash_costs_one_run_and_is_named(tmp_path, tiny_data, capsys):
     project = tiny.project(tmp_path, tiny_data)
     jobs = merged_jobs(table_entries(project, ["table5"]))[:3]
-    jobs[1].run.folder.mkdir(parents=True)
-    (jobs[1].run.folder / CLUSTERS).write_text("damaged")
+    write_json(jobs[1].run.path(CLUSTERS), {"labels": "none"})
     with pytest.raises(UserError, match="1 of 3 runs did not finish: ours on shb, seed 0"):
         launch(jobs, project.settings, "ablate")
     assert [job.is_done for job in jobs] == [True, False, True]
-    (jobs[1].run.folder / CLUSTERS).unlink()
+    jobs[1].run.path(CLUSTERS).unlink()
     launch(jobs, project.settings, "ablate")
     assert jobs[1].is_done
     assert "1 of 3 runs are new; training takes about" in capsys.readouterr().err

@@ -1,11 +1,9 @@
-import shutil
 
 import pytest
 
 from pipeline.runs.clean import remove, unreferenced
 from pipeline.runs.plan import all_entries, main_entries, merged_jobs
 from pipeline.runs.project import Project
-from pipeline.support import code as store
 from pipeline.support.errors import UserError
 from tests import tiny
 from tests.jobs import carry_out, first_job
@@ -17,7 +15,7 @@ def project(tmp_path, tiny_data):
 
 
 def with_settings(project, overrides):
-    return Project(project.settings.overridden(overrides, ""), project.store, project.folder)
+    return Project(project.settings.overridden(overrides, ""), project.folder, project.home)
 
 
 def folders(project):
@@ -63,25 +61,37 @@ def test_a_setting_moves_only_the_runs_that_use_it(project):
 
 
 @pytest.mark.parametrize(
-    ("file", "addition", "expected"),
-    [
-        ("reporting/tables.py", "X = 1", set()),
-        ("training/loop.py", "# a comment", set()),
-        ("methods/bl.py", "X = 1", {"bl", "man", "dg-man"}),
-        ("training/loop.py", "X = 1", None),
-        ("datasets/density.py", "X = 1", None),
-    ],
+    ("name", "value"),
+    [("profiles.fast.train.precision", "bfloat16"), ("profiles.fast.encoder.revision", "abc")],
 )
-def test_code_moves_only_the_runs_that_it_affects(
-    project, tmp_path, monkeypatch, file, addition, expected
-):
-    before, copy = folders(project), shutil.copytree(store.PACKAGE, tmp_path / "pipeline")
-    (copy / file).write_text(f"{(copy / file).read_text('utf-8')}\n{addition}\n", "utf-8")
-    monkeypatch.setattr(store, "PACKAGE", copy)
-    store.code_digest.cache_clear()
-    after = folders(project)
-    store.code_digest.cache_clear()
-    assert moved(before, after) == ({v for v, _ in before} if expected is None else expected)
+def test_the_number_format_and_the_encoder_s_revision_move_runs_and_features(project, name, value):
+    before, after = (
+        main_entries(p)[0].run for p in (project, with_settings(project, {name: value}))
+    )
+    assert before.folder != after.folder and before.cache.folder != after.cache.folder
+
+
+@pytest.mark.parametrize("found", ["float32", "bfloat16"])
+def test_precision_auto_is_named_as_what_the_hardware_gives(project, monkeypatch, found):
+    monkeypatch.setattr("pipeline.model.devices.uses_bfloat16", lambda _: found == "bfloat16")
+    auto, stated = (
+        with_settings(project, {"profiles.fast.train.precision": p}) for p in ("auto", found)
+    )
+    assert folders(auto) == folders(stated)
+
+
+@pytest.mark.parametrize(("method", "label"), [("bl", "bl"), ("dgcc-plus", "ours+")])
+def test_the_main_method_changes_no_row(project, method, label):
+    other = with_settings(project, {"method": method})
+    assert {entry.variant for entry in main_entries(other)} == {label}
+    rows = {key: folder for key, folder in folders(other).items() if key[1] != "sha+shb"}
+    assert rows.items() <= folders(project).items()
+
+
+def test_a_table_whose_labels_would_be_false_is_left_out(project):
+    experiments = with_settings(project, {"model.branches": "none"}).experiments
+    assert list(experiments.tables) == ["table1", "table2", "seen"]
+    assert experiments.left_out[0] == "table3 is left out, since model.branches is none"
 
 
 def test_other_rows_can_use_fewer_seeds(project):

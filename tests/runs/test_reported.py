@@ -33,11 +33,13 @@ def sweep(tmp_path, tiny_data, monkeypatch):
         made = tiny.project(tmp_path, data, "fast", {"seeds": [0, 1]} | (overrides or {}))
         (tmp_path / "experiments.yaml").write_text(yaml.safe_dump(EXPERIMENTS))
         shutil.rmtree(made.store / "runs", ignore_errors=True)
-        ablate.main(Project(made.settings, made.store, tmp_path))
+        ablate.main(Project(made.settings, tmp_path, tmp_path))
+        shutil.copytree(made.outputs / "results", made.reports, dirs_exist_ok=True)
         return sorted(trained)
 
     monkeypatch.setattr(ablate, "launch", launch)
-    monkeypatch.setattr(ablate, "main_entries", lambda project: [])
+    monkeypatch.setattr(ablate, "trained_entries", lambda project: [])
+    monkeypatch.setattr(ablate, "keep_for_figures", lambda *_: None)
     return run
 
 

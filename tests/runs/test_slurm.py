@@ -1,18 +1,24 @@
-"""The sweep on a real Slurm, which `make test-slurm` starts."""
+"""The sweep on a real Slurm, which `make test-slurm` starts, and on stand-in commands."""
 
 import os
 import time
+from unittest.mock import Mock
 
 import pytest
 
+from pipeline.runs import slurm
+from pipeline.runs.launch import launch
+from pipeline.support.errors import UserError
 from tests import tiny
+from tests.jobs import first_job
 from tests.runs.test_launch import sweep_in_background
 
-pytestmark = pytest.mark.skipif(
+needs_slurm = pytest.mark.skipif(
     "DGCC_TEST_SLURM" not in os.environ, reason="needs the Slurm that `make test-slurm` starts"
 )
 
 
+@needs_slurm
 def test_a_pre_empted_sweep_resumes_and_equals_a_local_one(tmp_path, tiny_data):
     # A run must outlast the few seconds that Slurm takes to pre-empt it.
     slow = {"sweep.tables": [], "shorten.epochs": 20, "shorten.iterations": 80}
@@ -28,5 +34,30 @@ def test_a_pre_empted_sweep_resumes_and_equals_a_local_one(tmp_path, tiny_data):
     assert list(runs.glob("*/checkpoint.*")), "the urgent job interrupted a run"
     assert sweep.wait(200) == 0
     assert sweep_in_background(local).wait() == 0
-    found, expected = (project.reports / "predictions.csv.gz" for project in (queued, local))
+    found, expected = (
+        project.outputs / "results/predictions.csv.gz" for project in (queued, local)
+    )
     assert found.read_bytes() == expected.read_bytes()
+
+
+@pytest.mark.parametrize("ending", [UserError, KeyboardInterrupt])
+def test_a_failing_queue_or_ctrl_c_ends_the_stage_and_its_jobs(
+    tmp_path, tiny_data, monkeypatch, ending
+):
+    scripts = {
+        "sbatch": "echo Submitted batch job 7",
+        "srun": "",
+        "squeue": "echo no controller >&2; exit 1",
+        "scancel": f'echo "$@" > {tmp_path}/cancelled',
+    }
+    for name, script in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(slurm, "POLL_SECONDS", 0)
+    if ending is KeyboardInterrupt:
+        monkeypatch.setattr(slurm, "_queue", Mock(side_effect=ending("no controller")))
+    project = tiny.project(tmp_path / "p", tiny_data, "fast", {"compute.launcher": "slurm"})
+    with pytest.raises(ending, match="no controller"):
+        launch([first_job(project)], project.settings, "train")
+    assert (tmp_path / "cancelled").read_text() == "7\n"

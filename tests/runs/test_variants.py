@@ -1,6 +1,7 @@
 """Every row's overrides change training in the way that its label says."""
 
 import re
+from dataclasses import replace
 
 import pytest
 import torch
@@ -90,7 +91,7 @@ def record_calls(monkeypatch, owner, name):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_variant_does_what_it_says(entries, variant, monkeypatch):
-    job = entries[variant].job
+    job = replace(entries[variant].job, run=replace(entries[variant].run, outputs=None))
     for file in job.run.folder.glob("*"):  # another variant may share this run
         file.unlink()
     passes = record_calls(monkeypatch, torch.autograd, "grad")

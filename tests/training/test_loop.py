@@ -29,7 +29,7 @@ def job_with(tmp_path, tiny_data):
 
 
 def examples_of(job):
-    return Examples(job.run.store, job.run.source, job.run.recipe)
+    return Examples(job.run.cache, job.run.source, job.run.recipe)
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_a_resumed_run_ends_with_the_same_weights(job_with, monkeypatch, profile
 
 def test_training_reads_the_density_files(job_with):
     plain, edited = job_with(name="plain"), job_with(name="edited")
-    with h5py.File(edited.run.density_files[0], "r+") as file:
+    with h5py.File(edited.run.source.density[0], "r+") as file:
         for values in file["maps"].values():
             values[...] = 3 * values[()]
     assert not torch.equal(weights(carry_out(plain)), weights(carry_out(edited)))

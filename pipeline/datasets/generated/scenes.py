@@ -9,8 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 from ...config.settings import Scenes
-from ...support.code import code_digest
-from ...support.files import atomic, digest, write_text
+from ...support.files import atomic, write_text
 from . import drawing
 from .drawing import ZOOM, Canvas
 
@@ -51,15 +50,8 @@ DOMAINS = {
 }  # fmt: skip
 
 
-def ensure_scenes(store: Path, domain: Domain, scenes: Scenes) -> Path:
-    """A folder of the domain's scenes, labelled in CSV."""
-    key = digest(
-        scenes.model_dump(),
-        code_digest("datasets/generated/scenes.py", "datasets/generated/drawing.py"),
-    )
-    folder = store / "scenes" / f"{domain.name}-{key}"
-    if (folder / "heads.csv").exists():
-        return folder
+def write_scenes(folder: Path, domain: Domain, scenes: Scenes) -> None:
+    """The domain's scenes, labelled in CSV."""
     rows = ["image,x,y"]
     for split, count in scenes.model_dump().items():
         for index in range(count):
@@ -70,7 +62,6 @@ def ensure_scenes(store: Path, domain: Domain, scenes: Scenes) -> Path:
                 image.save(scratch, quality=90)
             rows += [f"{name},{x:.2f},{y:.2f}" for x, y in heads] or [f"{name},,"]
     write_text(folder / "heads.csv", "\n".join(rows) + "\n")
-    return folder
 
 
 def draw_scene(domain: Domain, rng: np.random.Generator) -> tuple[Image.Image, np.ndarray]:
