@@ -46,8 +46,8 @@ class Module:
         self.statements = defaultdict(list)  # by the name that each binds, or None
         for line in tree.body:
             targets = getattr(line, "targets", [getattr(line, "target", line)])
-            names = [getattr(t, "id", None) or getattr(t, "name", None) for t in targets]
-            for name in set(names):
+            targets = [part for target in targets for part in getattr(target, "elts", [target])]
+            for name in {getattr(t, "id", None) or getattr(t, "name", None) for t in targets}:
                 self.statements[name].append(line)
 
 
