@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from PIL.TiffImagePlugin import AppendingTiffWriter
 
 from pipeline.datasets.checking import read_sample
 from pipeline.datasets.formats.annotation import Annotation
@@ -116,3 +117,36 @@ def test_an_image_past_the_limit_is_refused_from_its_header(tmp_path):
     (tmp_path / "huge.pgm").write_bytes(b"P5 20000 20000 255\n")
     with pytest.raises(UserError, match=r"huge\.pgm: 20000 x 20000 pixels is past the limit"):
         read(tmp_path / "huge.pgm")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("suffix", ["jpg", "tif", "webp"])
+def test_pillow_s_size_guard_neither_objects_nor_changes(tmp_path, monkeypatch, suffix):
+    assert Image.MAX_IMAGE_PIXELS == 1024**3 // 12, "as Pillow sets it"
+    Image.fromarray(ramp()).save(path := tmp_path / f"a.{suffix}", compression="tiff_lzw")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 99)
+    assert read(path).shape == (40, 64, 3) and Image.MAX_IMAGE_PIXELS == 99
+
+
+@pytest.mark.parametrize("suffix", ["gif", "png", "webp", "tif", "heic"])
+def test_later_frames_are_not_left_out_in_silence(tmp_path, suffix):
+    first, second = Image.fromarray(ramp()), Image.fromarray(255 - ramp())
+    first.save(tmp_path / f"a.{suffix}", save_all=True, append_images=[second])
+    with pytest.raises(UserError, match=f"a.{suffix}: it holds several frames or pages"):
+        read(tmp_path / f"a.{suffix}")
+
+
+def test_a_phone_s_extra_pictures_are_no_frames(tmp_path):
+    extra = [Image.new("L", (16, 10))]
+    Image.fromarray(ramp()).save(tmp_path / "a.jpg", "MPO", save_all=True, append_images=extra)
+    assert np.abs(read(tmp_path / "a.jpg")[..., 0] - ramp().astype(int)).mean() < 2
+
+
+@pytest.mark.parametrize("kinds", [(0, 1), (1, 0), (0, 4, 1)])
+def test_a_tiff_s_thumbnails_and_masks_are_no_pages(tmp_path, kinds):
+    with AppendingTiffWriter(tmp_path / "a.tif", new=True) as file:
+        for kind in kinds:
+            page = Image.new("L", (16, 10)) if kind else Image.fromarray(ramp())
+            page.save(file, "TIFF", tiffinfo={254: kind})
+            file.newFrame()
+    assert (read(tmp_path / "a.tif")[..., 0] == ramp()).all()
