@@ -33,3 +33,21 @@ def test_other_files_are_refused_with_what_to_do(tmp_path):
             load_model(tmp_path / name)
     with pytest.raises(UserError, match="future: written by a newer dgcc"):
         load_model(tmp_path / "future")
+
+
+@pytest.mark.parametrize(
+    ("method", "section", "change", "message"),
+    [
+        ("man", "method", lambda s: s["options"].update(layers=1e9), "far larger network"),
+        ("dgcc", "network", lambda s: s.update(channels=10**9), "far larger network"),
+        ("dgcc", "density", lambda s: s.update(scale=1e-40), r"density\.scale"),
+    ],
+)
+def test_an_absurd_recipe_is_refused_at_once(tmp_path, method, section, change, message):
+    counter = tiny.counter("fast", {"method": method})
+    recipe = counter.recipe.model_dump(mode="json")
+    change(recipe[section])
+    weights = {name: value.contiguous() for name, value in counter.state_dict().items()}
+    save_file(weights, tmp_path / "m", {"dgcc": json.dumps({"version": 1, "recipe": recipe})})
+    with pytest.raises(UserError, match=f"m: damaged.*{message}"):
+        load_model(tmp_path / "m")
