@@ -1,77 +1,140 @@
 """`dgcc count`."""
 
+import json
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
-from ..counting.counter import Crowd, CrowdCounter
-from ..counting.video import VIDEO_SUFFIXES, read_frames
-from ..model.devices import parallel_map
+from ..counting.counter import CrowdCounter
+from ..model.parallel import parallel_map
 from ..support.errors import UserError
-from ..support.files import atomic, write_json, write_text
-from ..support.listing import HEATMAP, PLOT
+from ..support.outputs import csv_output, growing_output, is_stdout, printable
 from ..support.progress import say
-from ..support.text import to_csv
+from .media import is_video
 from .request import Request
 
-MOST_AT_ONCE = 4  # photos in memory
+MOST_AT_ONCE = 4  # photos being counted
+
+
+@dataclass
+class View:
+    """A photo, a video's frame, or the end of a video; and what counting made of it."""
+
+    file: Path
+    picture: Path | Image.Image | None = None
+    seconds: float | None = None  # of a frame
+    count: float | None = None
+    points: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
+    error: UserError | None = None
 
 
 def count_all(counter: CrowdCounter, request: Request) -> None:
     """A file that cannot be read is named, and the others are still counted."""
+    for error in request.unreadable:
+        say(printable(f"error: {error}"))
+    failed: set[Path] = set()
+    views = parallel_map(
+        partial(_measure, counter, request), _views(request, failed), MOST_AT_ONCE, counter.device
+    )
+    with (
+        closing(views),
+        csv_output(request.csv, ("image", "count")) as add_rows,
+        csv_output(request.points, ("image", "x", "y")) as add_points,
+        growing_output(request.json, "[\n ", ",\n ", "\n]\n") as add_entry,
+    ):
 
-    def attempt(file: Path) -> dict[str, Any] | UserError:
-        try:
-            if file.suffix.lower() in VIDEO_SUFFIXES:
-                return {"image": str(file)} | _count_video(counter, file, request)
-            return {"image": str(file), "count": _measure(counter.analyse(file), file, "", request)}
-        except UserError as error:
-            return error
+        def report(file: Path, counts: dict[Any, float], complete: bool) -> None:
+            entry = _entry(file, counts, complete)
+            add_rows([(entry["image"], f"{entry['count']:.2f}")])
+            add_entry(json.dumps(entry, indent=1, ensure_ascii=False).replace("\n", "\n "))
+            if is_video(file):
+                request.maps.save_timeline(file, counts)
+            if not any(map(is_stdout, request.reports)):
+                print(_line(entry), flush=True)
 
-    results = []
-    for result in parallel_map(attempt, request.files, MOST_AT_ONCE):
-        if isinstance(result, UserError):
-            say(f"error: {result}")
+        _gather(views, failed, report, add_points)
+    if failed:
+        raise UserError(f"{len(failed)} of {len(request.files)} files had errors")
+    if request.unreadable:
+        raise UserError("some folders could not be read")
+
+
+def _views(request: Request, failed: set[Path]) -> Iterator[View]:
+    for file in request.files:
+        if not is_video(file):
+            yield View(file, file)
             continue
-        results.append(result)
-        note = f"  (mean of {len(result['frames'])} frames)" if "frames" in result else ""
-        print(f"{result['count']:8.1f}  {result['image']}{note}", flush=True)
-    if request.csv and results:
-        rows = [("image", "count"), *((result["image"], result["count"]) for result in results)]
-        write_text(request.csv, to_csv(rows))
-    if request.json and results:
-        write_json(request.json, results)
-    if failed := len(request.files) - len(results):
-        raise UserError(f"{failed} of {len(request.files)} files could not be counted")
+        from ..counting.video import read_frames  # FFmpeg is slow to import
+
+        end = View(file)
+        try:
+            for seconds, frame in read_frames(file, request.every):
+                if file in failed:
+                    break
+                yield View(file, frame, round(seconds, 3))
+        except UserError as error:
+            end.error = error
+        yield end
 
 
-def _count_video(counter: CrowdCounter, file: Path, request: Request) -> dict[str, Any]:
-    counts = {
-        round(seconds, 3): _measure(counter.analyse(frame), file, f".{seconds:09.3f}s", request)
-        for seconds, frame in read_frames(file, request.every)
-    }
-    if request.timeline:
-        from ..reporting.plots import save_timeline  # matplotlib is slow to import
+def _measure(counter: CrowdCounter, request: Request, view: View) -> View:
+    """Fills in the count and marks that were asked for, and writes the maps."""
+    if view.picture is None:
+        return view
+    polygon = request.polygon
+    try:
+        crowd = counter.analyse(view.picture)
+        count = crowd.within(polygon) if polygon else crowd.count
+        view.count = round(count, 2)
+        if request.points or request.maps.marks:
+            view.points = crowd.points_within(polygon) if polygon else crowd.points
+        request.maps.save(crowd, view.file, view.seconds, count, view.points, polygon)
+    except UserError as error:
+        is_named = str(error).startswith(f"{view.file}:")
+        view.error = error if is_named else UserError(f"{view.file}: {error}")
+    return view
 
-        table = to_csv([("seconds", "count"), *counts.items()])
-        write_text(request.output(request.timeline, file, ".timeline.csv"), table)
-        save_timeline(counts, file.name, request.output(request.timeline, file, PLOT))
+
+def _gather(
+    views: Iterator[View],
+    failed: set[Path],
+    report: Callable[[Path, dict[Any, float], bool], None],
+    add_points: Callable[[list[tuple]], None],
+) -> None:
+    """Reports each file at its last view. An interrupted video is reported as far as it got."""
+    counts: dict[float | None, float] = {}  # by the frame's time
+    try:
+        for view in views:
+            if view.count is not None:
+                counts[view.seconds] = view.count
+                name = str(view.file) + ("" if view.seconds is None else f"#t={view.seconds:.3f}")
+                add_points([(name, *point) for point in view.points.tolist() or [("", "")]])
+            if view.error and view.file not in failed:
+                failed.add(view.file)
+                say(printable(f"error: {view.error}"))
+            if view.seconds is None and counts:
+                finished, counts = counts, {}
+                report(view.file, finished, view.file not in failed)
+    finally:
+        if counts:
+            report(view.file, counts, False)
+
+
+def _entry(file: Path, counts: dict[Any, float], complete: bool) -> dict[str, Any]:
+    entry = {"image": str(file), "count": round(fmean(counts.values()), 2)}
+    if not is_video(file):
+        return entry
     frames = [{"seconds": seconds, "count": count} for seconds, count in counts.items()]
-    return {"count": round(fmean(counts.values()), 2), "frames": frames}
+    return entry | {"frames": frames} | ({} if complete else {"incomplete": True})
 
 
-def _measure(crowd: Crowd, file: Path, moment: str, request: Request) -> float:
-    """The count that was asked for, after writing the maps that were asked for."""
-    count = crowd.within(request.polygon) if request.polygon else crowd.count
-    if request.density:
-        with atomic(request.output(request.density, file, f"{moment}.npy")) as scratch:
-            np.save(scratch, crowd.density)
-    if request.heatmaps:
-        from ..counting.overlays import save_heatmap
-
-        outline = crowd.scaled(request.polygon) if request.polygon else None
-        path = request.output(request.heatmaps, file, moment + HEATMAP)
-        save_heatmap(crowd.pixels, crowd.density, count, outline, path)
-    return round(count, 2)
+def _line(entry: dict[str, Any]) -> str:
+    note = f"  (mean of {len(entry['frames'])} frames)" if "frames" in entry else ""
+    return f"{entry['count']:8.1f}  {printable(entry['image'])}{note}"

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from ..support.errors import UserError
+from ..support.outputs import printable
 from .commands import counting, datasets, project
 
 commands = typer.Typer(
@@ -35,4 +36,4 @@ def app() -> None:
     try:
         commands()
     except (UserError, OSError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit("\n".join(map(printable, f"error: {error}".split("\n"))))

@@ -4,29 +4,140 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from PIL import Image
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video import VideoStream
+from PIL import Image, ImageOps
 
 from ..support.errors import UserError
 
-VIDEO_SUFFIXES = frozenset(
-    [".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".3gp"]
-)
+INSTANT = 1e-6  # seconds; times this close are equal
+JOINABLE = ("mpegts", "mpeg", "ogg")  # formats that `cat` can join; the seams look corrupt
 
 
 def read_frames(path: Path, every: float) -> Iterator[tuple[float, Image.Image]]:
-    """(seconds, upright frame) for the first frame in each span of `every` seconds."""
-    import av  # only videos need it
+    """(seconds, frame as a player shows it) for the first frame in each span of `every` seconds.
 
-    step, first = 0, None
+    A damaged video gives its good frames, and then the error.
+    """
+    options = {"protocol_whitelist": "none"}  # a playlist in disguise must not open other places
     try:
-        with path.open("rb") as file, av.open(file, "r") as container:
-            for frame in container.decode(video=0):
-                first = frame.time if first is None else first
-                seconds = frame.time - first
-                if seconds + 1e-6 >= step * every:
-                    step = math.floor((seconds + 1e-6) / every) + 1
-                    yield seconds, frame.to_image().rotate(frame.rotation, expand=True)
-    except (av.FFmpegError, OSError, IndexError, TypeError) as error:
-        raise UserError(f"{path}: cannot be read as a video ({error})") from error
-    if first is None:
-        raise UserError(f"{path}: the video has no frames")
+        with (
+            path.open("rb") as file,
+            av.open(file, "r", options=options, metadata_errors="replace") as container,
+        ):
+            stream = container.streams.best("video")
+            if not isinstance(stream, VideoStream) or stream.codec_context is None:
+                raise UserError(f"{path}: it holds no video that can be decoded. Convert it.")
+            sampler = _Sampler(container, stream, every)
+            for seconds, frame in sampler.frames():
+                yield seconds, _as_shown(frame, float(stream.sample_aspect_ratio or 1))
+    except (av.FFmpegError, OSError) as error:
+        raise UserError(
+            f"{path}: cannot be read as a video ({error.strerror}). Copy it again, or convert it."
+        ) from error
+    if sampler.origin is None:
+        raise UserError(f"{path}: no frame of the video can be decoded. Copy it again.")
+    if sampler.damaged:
+        raise UserError(
+            f"{path}: the video is cut short or damaged, so only its readable frames were "
+            "counted. Copy it again."
+        )
+
+
+class _Sampler:
+    """Reads every packet, but decodes only from the last key frame before each sample.
+
+    That saves what seeking would, needs no index, and still notices a file that ends early.
+    """
+
+    def __init__(self, container: InputContainer, stream: VideoStream, every: float) -> None:
+        self.container, self.stream, self.every = container, stream, every
+        self.tick = float(stream.time_base or 1)  # seconds in a unit of the timestamps
+        self.period = 1 / float(stream.guessed_rate or 25)
+        self.origin: float | None = None  # the first frame's timestamp, in seconds
+        self.due = 0.0  # seconds from there to the next sample
+        self.damaged = False
+
+    def frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
+        following = 0.0  # for frames without a timestamp, as in raw H.264
+        for frame in self._decoded():
+            time = following if frame.pts is None else frame.pts * self.tick
+            following = time + (frame.duration * self.tick or self.period)
+            self.origin = time if self.origin is None else self.origin
+            seconds = time - self.origin
+            if seconds + INSTANT < self.due:
+                continue
+            if frame.is_corrupt:
+                self.damaged = True
+                continue
+            self.due = (math.floor((seconds + INSTANT) / self.every) + 1) * self.every
+            yield seconds, frame
+
+    def _decoded(self) -> Iterator[av.VideoFrame]:
+        held: list[av.Packet | None] = []
+        for packet in self._packets():
+            wait = -math.inf  # from this packet to the next sample
+            if self.origin is not None and packet.pts is not None:
+                wait = self.origin + self.due - packet.pts * self.tick
+            if packet.is_keyframe and wait > -INSTANT and held:
+                held.clear()
+                self.stream.codec_context.flush_buffers()
+            held.append(packet)
+            if wait < INSTANT:
+                yield from self._decode(held)
+                held.clear()
+        yield from self._decode([*held, None])  # None drains the decoder
+
+    def _decode(self, packets: list[av.Packet | None]) -> Iterator[av.VideoFrame]:
+        for packet in packets:
+            try:
+                yield from self.stream.decode(packet)
+            except av.FFmpegError:
+                self.damaged |= self.origin is not None  # a broadcast may start between key frames
+
+    def _packets(self) -> Iterator[av.Packet]:
+        """The video's packets. Timestamps that restart, as in joined files, are made to go on."""
+        joinable = self.container.format.name in JOINABLE
+        shift, last, ends = 0, None, {self.stream.index: 0.0}
+        try:
+            for packet in self.container.demux():
+                if packet.pts is not None and packet.time_base:
+                    end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                    ends[packet.stream.index] = max(end, ends.get(packet.stream.index, 0))
+                if packet.stream.index != self.stream.index or not packet.size:
+                    continue
+                if packet.is_corrupt and not joinable:
+                    self.damaged = True
+                    continue
+                if packet.dts is not None:
+                    if last is not None and packet.dts + shift < last + joinable:
+                        shift = last + round(self.period / self.tick) - packet.dts
+                    last = packet.dts + shift
+                if packet.pts is not None:
+                    packet.pts += shift
+                yield packet
+        except av.FFmpegError:
+            self.damaged = True
+        self.damaged |= self._missing_seconds(ends) > 1.5 * self.period
+
+    def _missing_seconds(self, ends: dict[int, float]) -> float:
+        """From where the streams ended to the length in the header, in formats that state one."""
+        kind, stream = self.container.format.name.split(",")[0], self.stream
+        if kind == "matroska":  # it states its longest stream's
+            return (self.container.duration or 0) / av.time_base - max(ends.values())
+        length = {"mov": stream.duration, "avi": stream.frames}.get(kind)
+        return (length or 0) * self.tick - ends[stream.index]
+
+
+def _as_shown(frame: av.VideoFrame, pixel_aspect: float) -> Image.Image:
+    """With square pixels, and the display matrix applied."""
+    image = frame.to_image()
+    size = round(image.width * max(pixel_aspect, 1)), round(image.height / min(pixel_aspect, 1))
+    image = image.resize(size, Image.Resampling.NEAREST)  # interpolating blurs small heads away
+    if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
+        # libavutil/display.h: (x, y) goes to (ax + cy, bx + dy). `rotation` follows from a and b.
+        a, b, _, c, d, *_ = np.frombuffer(bytes(matrix), np.int32).tolist()
+        image = ImageOps.flip(image) if a * d < b * c else image
+    return image.rotate(frame.rotation, expand=True)

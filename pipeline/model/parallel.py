@@ -1,8 +1,10 @@
 """Work on several images at once."""
 
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -11,10 +13,17 @@ import torch
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_mps = threading.Lock()
+
+
+def exclusive_use(device: torch.device) -> AbstractContextManager[object]:
+    """For work that a caller's own threads may start: MPS takes one at a time."""
+    return _mps if device.type == "mps" else nullcontext()
+
 
 def parallel_map(
     work: Callable[[Item], Result], items: Iterable[Item], most: int, device: torch.device
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Results in order, from at most `most` threads. Items are drawn only as they are needed.
 
     One image per core is faster than every core on each image. MPS gets a single thread, since

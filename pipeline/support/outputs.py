@@ -20,6 +20,7 @@ from .text import to_csv
 
 STDOUT = Path("-")
 DESCRIPTOR = re.compile(r"/dev/(fd/|std)|/proc/")  # open already, even if on a plain file
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
 
 
@@ -54,6 +55,11 @@ def check_not_labels(path: Path | None, own: bytes) -> None:
 def is_stdout(path: Path | None) -> bool:
     """Whether `path` is `-` or another name for it, so that nothing else may be printed."""
     return path is not None and str(path) != os.devnull and _identity(path) == _identity(STDOUT)
+
+
+def printable(text: str) -> str:
+    """For a terminal or a plot: control characters and a name's stray bytes are spelled out."""
+    return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def write_output(path: Path, content: bytes) -> None:
@@ -121,13 +127,14 @@ def growing_output(
 
 @contextmanager
 def _append_to_stream(path: Path, tail: bytes) -> Iterator[Callable[[bytes], None]]:
+    ending = b""
+
     def append(piece: bytes) -> None:
         nonlocal ending
         stream.write(piece)
         ending = tail
         stream.flush()
 
-    ending = b""
     with open_output(path) as stream:
         try:
             yield append
@@ -138,6 +145,7 @@ def _append_to_stream(path: Path, tail: bytes) -> Iterator[Callable[[bytes], Non
 @contextmanager
 def _append_to_file(path: Path, tail: bytes) -> Iterator[Callable[[bytes], None]]:
     """Pieces go to the disk as they come, since it may be full by the end."""
+    whole = 0  # bytes up to the end of the last whole piece
 
     def append(piece: bytes) -> None:
         nonlocal whole
@@ -150,7 +158,6 @@ def _append_to_file(path: Path, tail: bytes) -> Iterator[Callable[[bytes], None]
             raise _unwritable(path, error) from error
         whole += len(piece)
 
-    whole = 0  # bytes up to the end of the last whole piece
     with _scratch_for(path) as (scratch, publish):
         file = io.FileIO(scratch, "w")
         try:

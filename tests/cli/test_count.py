@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 from dgcc import CrowdCounter, UserError
@@ -33,11 +35,28 @@ def test_a_path_an_image_an_array_and_the_command_agree(dgcc, model):
         pixels / 255,
         pixels.astype(np.uint16) * 257,
         np.asarray(image.convert("RGBA")),
+        pixels.astype(np.uint16),
+        Path("a.png").read_bytes(),
+        io.BytesIO(Path("a.png").read_bytes()),
+        torch.tensor(pixels),
+        (torch.tensor(pixels).permute(2, 0, 1)[None] / 255).requires_grad_(),
     ]
-    assert [counter.count(form) for form in forms] == [expected] * 5
+    assert [counter.count(form) for form in forms] == [expected] * len(forms)
     assert dgcc("count", "a.png", "--model", model).split() == [f"{expected:.1f}", "a.png"]
     with pytest.raises(UserError, match=r"not \(3, 50, 75\)"):
         counter.count(pixels.transpose(2, 0, 1))
+    with Image.open("a.png") as closed:
+        pass
+    for other in (None, ["a.png"], b"", io.StringIO(), torch.ones(2, 3, 9, 9), closed, pixels * 1j):
+        with pytest.raises(UserError):
+            counter.count(other)
+
+
+def test_a_model_that_overflows_is_refused(dgcc, model):
+    counter = CrowdCounter(model)
+    counter.counter.heads_per_unit = 1e38
+    with pytest.raises(UserError, match=r"tiny\.safetensors: the model is damaged"):
+        counter.count(photo("a.png"))
 
 
 def test_a_turned_photo_counts_as_the_upright_one(dgcc, model):
@@ -130,6 +149,9 @@ def test_a_video_is_counted_over_time(dgcc, model, rotation):
         (["--csv", "a.png", "a.png"], "name a file for the counts"),
         (["nowhere.jpg"], "nowhere.jpg: no such file"),
         (["a.png", "--polygon", "1,2 3,4"], "three or more corners"),
+        (["a.png", "--polygon", "0,5,0,5 60,5,0,5 60,5,40,5"], "a point for decimals"),
+        (["a.png", "--polygon", "0,5 0,5; 60,5 0,5; 60,5 40,5"], "a point for decimals"),
+        (["a.png", *["--polygon", "0,0 9,0 9,9"] * 2], "given 2 times"),
         (["a.png", "--model", "a.png"], "damaged, or not a dgcc model"),
         (["a.png", "--encoder", "."], "model.safetensors: not the"),
         (["a.png", "--megapixels", "0"], "megapixels must be above 0"),
