@@ -100,7 +100,7 @@ class _Sampler:
     def _packets(self) -> Iterator[av.Packet]:
         """The video's packets. Timestamps that restart, as in joined files, are made to go on."""
         joinable = self.container.format.name in JOINABLE
-        shift, last, ends = 0, None, {self.stream.index: 0.0}
+        shift, latest, ends = 0, -math.inf, {self.stream.index: 0.0}
         try:
             for packet in self.container.demux():
                 if packet.pts is not None and packet.time_base:
@@ -111,24 +111,27 @@ class _Sampler:
                 if packet.is_corrupt and not joinable:
                     self.damaged = True
                     continue
-                if packet.dts is not None:
-                    if last is not None and packet.dts + shift < last + joinable:
-                        shift = last + round(self.period / self.tick) - packet.dts
-                    last = packet.dts + shift
-                if packet.pts is not None:
+                if packet.pts is not None:  # a key frame is shown after all that came before it
+                    if packet.is_keyframe and packet.pts + shift < latest + joinable:
+                        shift = round(latest + self.period / self.tick) - packet.pts
                     packet.pts += shift
+                    latest = max(latest, packet.pts)
                 yield packet
         except av.FFmpegError:
             self.damaged = True
-        self.damaged |= self._missing_seconds(ends) > 1.5 * self.period
+        self.damaged |= self._ends_early(ends)
 
-    def _missing_seconds(self, ends: dict[int, float]) -> float:
-        """From where the streams ended to the length in the header, in formats that state one."""
+    def _ends_early(self, ends: dict[int, float]) -> bool:
+        """By the length that the format states, given the second at which each stream ended."""
         kind, stream = self.container.format.name.split(",")[0], self.stream
+        if kind == "mpegts":  # it states none, but its packets have one of three sizes
+            return all((self.container.size or 0) % size for size in (188, 192, 204))
         if kind == "matroska":  # it states its longest stream's
-            return (self.container.duration or 0) / av.time_base - max(ends.values())
-        length = {"mov": stream.duration, "avi": stream.frames}.get(kind)
-        return (length or 0) * self.tick - ends[stream.index]
+            missing = (self.container.duration or 0) / av.time_base - max(ends.values())
+        else:
+            length = {"mov": stream.duration, "avi": stream.frames}.get(kind)
+            missing = (length or 0) * self.tick - ends[stream.index]
+        return missing > 1.5 * self.period
 
 
 def _as_shown(frame: av.VideoFrame, pixel_aspect: float) -> Image.Image:

@@ -102,12 +102,13 @@ def test_a_title_may_be_in_any_encoding(tmp_path):
     [
         ("a.mp4", "libx264", {"movflags": "faststart"}),
         ("a.mkv", "libx264", {}),
+        ("a.ts", "libx264", {}),
         ("a.avi", "mpeg4", {}),
     ],
 )
 def test_a_video_that_ends_early_gives_its_frames_and_an_error(tmp_path, name, codec, options):
     path = write(tmp_path / name, numbered(60), codec, container_options=options)
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 9 // 10])
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 9 // 10 | 1])
     frames = []
     with pytest.raises(UserError, match=f"{name}: the video is cut short"):
         frames.extend(read_frames(path, 2))
