@@ -53,7 +53,7 @@ stages:
     ]
     params: &training [
       seeds, data.megapixels, density, model, loss, method, methods, dsdd, selection, shorten,
-      "profiles.${profile}",
+      sweep.sources, "profiles.${profile}",
     ]
     outs:
       - data/${profile}/clusters

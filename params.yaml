@@ -7,7 +7,7 @@ data:
   root: data/raw # holds ShanghaiTech, UCF-QNRF and NWPU-Crowd; every file in it is hashed
   long_side: 1920 # those datasets' images are scaled down to this
   megapixels: 2.0 # your own images are scaled down to this area
-  own: {} # your datasets, as in  market: {path: /photos/market, role: source}
+  own: {} # your datasets, as in  market: {path: /photos/market, role: source}; or target, or backgrounds
 
 density:
   kernel: 15 # side of each head's Gaussian, in pixels
@@ -21,6 +21,7 @@ method: dgcc # what the stages from `cluster` to `evaluate` train; one of `metho
 methods:
   dgcc: {file: dgcc, gradient: meta}
   dgcc-plus: {file: dgcc, gradient: meta, profile: fast} # ours+; its recipe is in that profile
+  robust: {file: dgcc, gradient: mean, profile: fast} # the shipped model's recipe, likewise
   bl:
     file: bl
     gradient: mean
@@ -86,6 +87,7 @@ shorten: # for a trial: these replace every method's schedule
 sweep:
   tables: null # names from experiments.yaml to train for, as in [table3]; null for all
   row_seeds: null # rows other than ours and ours+ use this many of `seeds`; null for all
+  sources: null # of the main runs, as in [sha+shb]; null for all at hand
 
 compute: # none of these retrains anything
   device: auto # auto, cuda, mps or cpu
@@ -166,6 +168,33 @@ profiles:
           optimizer: muon
           density_loss: transport
           density_weight: 100.0
+      robust:
+        K: 1
+        model: {branches: none}
+        network: {width: 48}
+        encoder: # any name but dinov2-s and the VGGs' is one of timm's models
+          name: convnext_tiny.fb_in22k
+          taps: [1, 2, 3] # stages, or a transformer's blocks
+          tile: null # what a transformer sees at once, in pixels; null for a convolutional encoder
+          tune_from: 2 # the first block or stage that learns; null freezes all
+          scale: 1.0 # images are enlarged this much for the encoder
+          cell: 8 # side of an output cell, in the image's pixels
+        train:
+          epochs: 6
+          iterations: 350
+          crop: 224
+          batch: 8
+          over_heads: 0.4
+          zoom: [0.25, 5] # least and most; zooms near 1 are the likeliest
+          degraded: 0.25 # share of crops that lose resolution and become a poor JPEG
+          pasted: 0.15 # share that are a few people pasted onto emptier ground
+          backgrounds: 0.2 # share from datasets with that role, the hardest most often
+          lr: 0.0015
+          encoder_lr: 0.12 # the last stage's learning rate, as a share of lr
+          layer_decay: 0.6 # each earlier stage's, as a share of the next one's
+          density_loss: poisson
+          density_weight: 1.0
+          validate_from: 6
       # These were chosen on SHB's validation split.
       bl: {train: {lr: 0.0007}}
       dm-count: {options: {entropy: 40}}
@@ -199,7 +228,7 @@ profiles:
       inner_lr: 0.00001 # the meta-train step
       weight_decay: 0.0001
       clip: false # limit each pass's gradient to the running mean of their norms
-      density_loss: squared # L_den: squared, or on a frozen encoder transport
+      density_loss: squared # L_den: squared, poisson, or on cached features transport
       density_weight: 1.0 # weight of L_den
       precision: tf32 # of features, training and scoring: float32, tf32 (on a GPU; float32 on a CPU), bfloat16, or auto for bfloat16 where the hardware has it
       validate_from: 1 # the first epoch that may be chosen

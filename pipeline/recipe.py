@@ -12,6 +12,7 @@ SubdomainCount = Annotated[int, Field(ge=2, le=64)]
 Feature = Literal["z", "f", "f_tilde", "z_tilde", "image"]
 Precision = Literal["auto", "float32", "tf32", "bfloat16"]
 
+OWN_ENCODERS = ("dinov2-s", "vgg16", "vgg16-bn", "vgg19", "tiny-vit", "tiny-vgg")
 PATCH = 14  # pixels along one side of a frozen encoder's cell
 
 
@@ -33,23 +34,40 @@ class Density(Section):
 
 
 class Encoder(Section):
-    """The tiny encoders are narrow and untrained: they serve tests and need no download."""
+    """One of OWN_ENCODERS, or any model of timm's. The tiny ones are untrained, for tests."""
 
-    name: Literal["dinov2-s", "vgg16", "vgg16-bn", "vgg19", "tiny-vit", "tiny-vgg"]
+    name: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
     revision: str | None = None  # of its weights on the hub; by default a pinned one
-    taps: tuple[Annotated[int, Field(ge=1, le=12)], ...] = ()
+    taps: tuple[Annotated[int, Field(ge=1, le=48)], ...] = ()
     tile: Annotated[int, Field(ge=PATCH, le=1036)] | None = None
+    # These are for timm's models.
+    tune_from: Count | None = None
+    scale: Annotated[float, Field(ge=0.25, le=4)] = 1
+    cell: Annotated[int, Field(ge=2, le=32)] = 8
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if self.frozen and not (self.taps and self.tile):
-            raise ValueError(f"{self.name} needs taps and tile")
+        if self.cached and not (self.taps and self.tile and max(self.taps) <= 12):
+            raise ValueError(f"{self.name} needs tile, and taps from 1 to 12")
+        if self.from_timm and not self.taps:
+            raise ValueError(
+                f"{self.name} needs taps, unless it is one of {', '.join(OWN_ENCODERS)}"
+            )
+        if self.from_timm and self.tile and self.tile % self.cell:
+            raise ValueError("tile must be a multiple of cell")
+        if not self.from_timm and (self.tune_from, self.scale, self.cell) != (None, 1, 8):
+            raise ValueError(f"tune_from, scale and cell are for timm's models, not {self.name}")
         if len(set(self.taps)) < len(self.taps):
             raise ValueError("taps must differ")
         return self
 
     @property
-    def frozen(self) -> bool:
+    def from_timm(self) -> bool:
+        return self.name not in OWN_ENCODERS
+
+    @property
+    def cached(self) -> bool:
+        """Whether the network reads this encoder's stored features, and not the pixels."""
         return self.name in ("dinov2-s", "tiny-vit")
 
     @property
@@ -60,12 +78,12 @@ class Encoder(Section):
     @property
     def stride(self) -> int:
         """Pixels along one side of a cell of the network's input and output."""
-        return PATCH if self.frozen else 1
+        return PATCH if self.cached else 1
 
     @property
     def channels(self) -> int:
         """Values in a cell of the network's input."""
-        return self.width * len(self.taps) if self.frozen else 3
+        return self.width * len(self.taps) if self.cached else 3
 
 
 class Network(Section):
@@ -120,14 +138,22 @@ class Train(Section):
     shots: Annotated[int, Field(ge=0, le=100)] = 0
     from_shots: Share = 0
     foliage: Share = 0
+    zoom: (
+        tuple[Annotated[float, Field(ge=0.1, le=1)], Annotated[float, Field(ge=1, le=10)]] | None
+    ) = None
+    degraded: Share = 0
+    pasted: Share = 0
+    backgrounds: Share = 0
     jitter: bool
     optimizer: Literal["adam", "adamw", "muon"]
     schedule: Literal["constant", "cosine"]
     lr: Positive
+    encoder_lr: Positive = 1
+    layer_decay: Annotated[float, Field(gt=0, le=1)] = 1
     inner_lr: Weight
     weight_decay: Weight
     clip: bool
-    density_loss: Literal["squared", "transport"] = "squared"
+    density_loss: Literal["squared", "transport", "poisson"] = "squared"
     density_weight: Positive
     precision: Precision
     validate_from: Count
@@ -139,7 +165,13 @@ class Train(Section):
             raise ValueError("over_heads and over_gaps must not add up to more than 1")
         if self.from_shots + self.foliage > 1:
             raise ValueError("from_shots and foliage must not add up to more than 1")
+        if self.pasted + self.backgrounds > 1:
+            raise ValueError("pasted and backgrounds must not add up to more than 1")
         return self
+
+    @property
+    def restages(self) -> bool:
+        return bool(self.zoom or self.degraded or self.pasted or self.backgrounds)
 
     def validates_after(self, epoch: int) -> bool:
         """Epochs count from 1. The last is always validated."""
@@ -167,15 +199,18 @@ class Recipe(Section):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        multiple = PATCH if self.encoder.frozen else 16
+        multiple = PATCH if self.encoder.cached else 16
+        if self.encoder.from_timm:
+            multiple = self.encoder.tile or self.encoder.cell
         if self.train.crop % multiple:
             raise ValueError(f"train.crop must be a multiple of {multiple} for {self.encoder.name}")
-        if self.train.jitter and self.encoder.frozen:
+        if (self.train.jitter or self.train.restages) and self.encoder.cached:
             raise ValueError(
-                "train.jitter needs pixels, and a frozen encoder's features are cached"
+                "train.jitter, zoom, degraded, pasted and backgrounds need pixels, and "
+                f"{self.encoder.name}'s features are cached"
             )
-        if not self.encoder.frozen and (self.train.shots or self.train.density_loss != "squared"):
-            raise ValueError("train.shots and train.density_loss: transport need a frozen encoder")
+        if not self.encoder.cached and (self.train.shots or self.train.density_loss == "transport"):
+            raise ValueError("train.shots and train.density_loss: transport need cached features")
         if self.divides and self.K < 2:
             raise ValueError("K must be at least 2 where sub-domains are used")
         return self
@@ -206,6 +241,8 @@ class Recipe(Section):
             "loss.S": self.branches == "none" or self.loss.rec == 0,
             "train.density_loss train.density_weight": self.method.file != "dgcc",
             "train.from_shots": not self.train.shots,
+            "train.encoder_lr train.layer_decay": not self.encoder.tune_from,
+            "train.over_gaps train.foliage": self.train.restages,
             "train.inner_lr": self.method.gradient != "meta",
             "dsdd.method": not self.divides,
             "dsdd.E dsdd.feature dsdd.thumbnail dsdd.dimensions": (

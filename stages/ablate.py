@@ -6,7 +6,7 @@ from pipeline.runs.plan import all_entries, merged_jobs, table_entries, trained_
 from pipeline.runs.project import Project, run_stage
 from pipeline.runs.reported import ReportedRuns
 from pipeline.runs.results import collect
-from pipeline.support.progress import say
+from pipeline.support.console import say
 
 
 def main(project: Project) -> None:

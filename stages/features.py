@@ -8,7 +8,8 @@ from pipeline.training.cache import FeatureCache, thumbnails, whole_images
 
 
 def main(project: Project) -> None:
-    settings, datasets = project.settings, project.catalog.datasets.values()
+    settings = project.settings
+    datasets = [project.catalog.datasets[role] for role in settings.targets]
     cache = FeatureCache(project.store, resolved_recipe(settings, "other", 0))
     views = whole_images(split for dataset in datasets for split in dataset.splits.values())
     views += thumbnails((d.train for d in datasets if d.train), settings.dsdd.thumbnail)

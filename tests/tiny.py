@@ -65,7 +65,7 @@ def counter(profile="paper", overrides=None, seed=0):
 def crops(recipe, seed, heads=20, dtype=torch.float32):
     """One random crop. Its points and density are unrelated."""
     rng, side = np.random.default_rng(seed), recipe.train.crop // recipe.encoder.stride
-    low, high, kind = (-40, 40, np.int8) if recipe.encoder.frozen else (0, 255, np.uint8)
+    low, high, kind = (-40, 40, np.int8) if recipe.encoder.cached else (0, 255, np.uint8)
     inputs = rng.integers(low, high, (1, side, side, recipe.encoder.channels), kind)
     density = torch.tensor(rng.exponential(1, (1, side, side)) * (heads > 0), dtype=dtype)
     points = torch.tensor(rng.uniform(0, recipe.train.crop, (heads, 2)), dtype=dtype)

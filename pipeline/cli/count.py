@@ -14,9 +14,9 @@ from PIL import Image
 
 from ..counting.counter import CrowdCounter
 from ..model.parallel import parallel_map
+from ..support.console import say
 from ..support.errors import UserError
 from ..support.outputs import csv_output, growing_output, is_stdout, printable
-from ..support.progress import say
 from .media import is_video
 from .request import Request
 

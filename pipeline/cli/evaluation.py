@@ -13,10 +13,16 @@ from ..datasets.folder import Folder, Labelled
 from ..images.decoding import IMAGE_SUFFIXES
 from ..model.parallel import parallel_map
 from ..reporting.metrics import METRICS
+from ..support.console import say, track
 from ..support.errors import UserError
-from ..support.outputs import STDOUT, check_not_labels, check_outputs, csv_output, is_stdout
-from ..support.progress import say, track
-from .inspection import printable
+from ..support.outputs import (
+    STDOUT,
+    check_not_labels,
+    check_outputs,
+    csv_output,
+    is_stdout,
+    printable,
+)
 
 MOST_AT_ONCE = 4  # photos in memory
 WORST = 5

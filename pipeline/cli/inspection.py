@@ -16,7 +16,7 @@ from ..datasets.samples import Sample, outside
 from ..images.decoding import read_pixels, upright_size
 from ..support.errors import UserError
 from ..support.listing import POINTS
-from ..support.outputs import check_outputs
+from ..support.outputs import check_outputs, printable
 
 DRAWN = 4  # images of each split
 
@@ -52,11 +52,6 @@ def inspect_folder(folder: Folder, as_json: bool, draw: Path | None) -> None:
         raise UserError(
             f"{folder.path}: training and scoring stop until the problems above are mended"
         )
-
-
-def printable(text: str) -> str:
-    """A name or a label cannot move the terminal's cursor."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def _drawings(splits: dict[str, list[Sample]], draw: Path) -> dict[Path, Sample]:

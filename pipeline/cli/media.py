@@ -4,10 +4,10 @@ from collections import Counter
 from pathlib import Path
 
 from ..images.decoding import IMAGE_SUFFIXES
+from ..support.console import say
 from ..support.errors import UserError
 from ..support.listing import list_files
 from ..support.outputs import printable
-from ..support.progress import say
 
 VIDEO_SUFFIXES = frozenset([
     ".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".f4v", ".mkv", ".webm", ".avi", ".wmv", ".asf",

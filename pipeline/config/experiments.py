@@ -87,7 +87,7 @@ class Experiments(Section):
             for name, overrides in self.variants.items()
             if settings.offers(overrides.get("method", PAPERS_METHOD))
         }
-        main, own = settings.method_label, settings.data.own
+        main, own = settings.method_label, settings.data.named("source", "target")
         variants.setdefault(main, {"method": settings.method})
         if self.model_copy(update={"variants": variants}).settings_of(main, settings) != settings:
             raise UserError(
@@ -101,7 +101,7 @@ class Experiments(Section):
                 rows = {label: v for label, v in table.rows.items() if not v or v in variants}
                 tables[name] = table.model_copy(update={"rows": rows})
         if own:
-            pairs = {s: settings.targets if s in own else list(own) for s in settings.sources}
+            pairs = {s: settings.targets if s in own else own for s in settings.sources}
             rows = {HEADLINES.get(main, main): main}
             tables.setdefault(
                 "own",

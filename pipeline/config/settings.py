@@ -22,7 +22,10 @@ SectionType = TypeVar("SectionType", bound=Section)
 
 class OwnDataset(Section):
     path: Path
-    role: Literal["source", "target"]
+    role: Literal["source", "target", "backgrounds"]
+    label: list[str] = []  # this and the next two as the options of `dgcc evaluate`
+    empty: bool = False
+    skip_unlabelled: bool = False
 
 
 class Data(Section):
@@ -38,6 +41,9 @@ class Data(Section):
             raise ValueError(f"{taken[0]} is the name of a benchmark under data.root")
         return own
 
+    def named(self, *roles: str) -> list[str]:
+        return [name for name, dataset in self.own.items() if dataset.role in roles]
+
 
 class MethodEntry(recipe.MethodRecipe):
     profile: ProfileName | None = None  # the only one that has a recipe for it
@@ -51,6 +57,7 @@ class Dsdd(recipe.Division):
 class Sweep(Section):
     tables: list[str] | None
     row_seeds: Count | None
+    sources: list[str] | None = None
 
 
 class Compute(Section):
@@ -85,6 +92,7 @@ class Adjustment(Section):
     encoder: recipe.Encoder | None = None
     options: dict[str, float] = {}
     network: dict[str, Any] = {}
+    model: dict[str, Any] = {}
     train: dict[str, Any] = {}  # a value may go by source, as in {sha: 256, other: 512}
 
 
@@ -135,6 +143,8 @@ class Settings(Section):
             raise ValueError("dsdd.K_by_source.other is missing")
         if unknown := set(self.dsdd.K_by_source) - {*self.sources, "other"}:
             raise ValueError(f"dsdd.K_by_source.{min(unknown)} is not a source")
+        if unknown := set(self.sweep.sources or []) - set(self.sources):
+            raise ValueError(f"sweep.sources: {min(unknown)} is not a source")
         return self
 
     @property
@@ -143,12 +153,11 @@ class Settings(Section):
 
     @property
     def sources(self) -> list[str]:
-        own = [name for name, dataset in self.data.own.items() if dataset.role == "source"]
-        return [*BENCHMARK_SOURCES, *own]
+        return [*BENCHMARK_SOURCES, *self.data.named("source")]
 
     @property
     def targets(self) -> list[str]:
-        return [*BENCHMARKS, *self.data.own]
+        return [*BENCHMARKS, *self.data.named("source", "target")]
 
     @property
     def method_label(self) -> str:
@@ -164,7 +173,7 @@ class Settings(Section):
         profile, method = self.active, self.methods[self.method]
         own = profile.methods.get(self.method, Adjustment())
         train = profile.train.model_dump() | {k: _for(source, v) for k, v in own.train.items()}
-        values = self.model_dump(include={"density", "model", "loss", "selection"}) | {
+        values = self.model_dump(include={"density", "loss", "selection"}) | {
             "seed": seed,
             "K": own.K or self.dsdd.K or _for(source, self.dsdd.K_by_source),
             "megapixels": self.data.megapixels if source in self.data.own else None,
@@ -173,6 +182,7 @@ class Settings(Section):
             "dsdd": self.dsdd.model_dump(exclude={"K", "K_by_source"}),
             "encoder": own.encoder or profile.encoder,
             "network": profile.network.model_dump() | own.network,
+            "model": self.model.model_dump() | own.model,
             "train": train | self.shorten.model_dump(exclude_none=True),
         }
         return validated(Recipe, values, f"params.yaml: profiles.{self.profile}, for {self.method}")

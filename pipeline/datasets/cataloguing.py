@@ -12,7 +12,7 @@ from ..support.errors import UserError
 from .benchmarks import TITLES
 from .catalog import Catalog, Dataset
 from .checking import Cap, checked_samples
-from .folder import read_folder
+from .folder import Folder, Reading, read_folder
 from .generated.scenes import DOMAINS, write_scenes
 from .samples import Split
 
@@ -32,13 +32,29 @@ def build_catalog(settings: Settings, folders: Mapping[str, Path]) -> Catalog:
             write_scenes(folders[role], domain, scenes)
             datasets[role] = Dataset(domain.name, domain.name.capitalize())
     for role, path in folders.items():
-        cap = own_size if role in data.own else benchmark_size
-        datasets[role] = _read(datasets[role], path, cap, is_source=role in settings.sources)
+        own = data.own.get(role)
+        if own and own.role == "backgrounds":
+            datasets[role] = _backgrounds(role, path, own_size)
+            continue
+        folder = read_folder(
+            path, Reading(own.label, own.empty, own.skip_unlabelled) if own else None
+        )
+        cap = own_size if own else benchmark_size
+        datasets[role] = _parts(datasets[role], folder, cap, is_source=role in settings.sources)
     return Catalog(datasets)
 
 
-def _read(dataset: Dataset, path: Path, cap: Cap, is_source: bool) -> Dataset:
-    folder = read_folder(path)
+def _backgrounds(name: str, path: Path, cap: Cap) -> Dataset:
+    folder = read_folder(path, Reading(empty=True))
+    folder.require_complete()
+    samples = checked_samples(path, folder.everything, cap)
+    if crowded := [sample.path for sample in samples if len(sample.points)]:
+        raise UserError(f"{crowded[0]}: it has heads marked, and backgrounds must show nobody")
+    return Dataset(name, name, train=Split(f"{name}-train", samples))
+
+
+def _parts(dataset: Dataset, folder: Folder, cap: Cap, is_source: bool) -> Dataset:
+    path = folder.path
     folder.require_complete()
     scored_on = "all" if folder.seeded and not is_source else folder.scoring_split
     if not (is_source or scored_on):

@@ -13,7 +13,8 @@ from torch import Tensor, nn
 
 from ..model.backbones import FeatureDecoder, VggPyramid, upsample
 from ..model.counter import Counter, Crops
-from ..model.losses import hard_region_weights, orthogonality, reconstruction, transport
+from ..model.losses import hard_region_weights, orthogonality, poisson, reconstruction, transport
+from ..model.timm_backbone import TimmBackbone
 from ..recipe import Feature, Recipe
 
 READ_BLOCK = 2**21  # memory weights held at once while counting
@@ -46,11 +47,13 @@ class Method(Counter):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
         encoder, network, model = recipe.encoder, recipe.network, recipe.model
-        self.backbone = (
-            FeatureDecoder(encoder.channels, network.width)
-            if encoder.frozen
-            else VggPyramid(encoder, network.width)
-        )
+        if encoder.from_timm:
+            self.backbone, self.reduction = TimmBackbone(encoder, network.width), encoder.cell
+            self.heads_per_unit *= encoder.cell**2
+        elif encoder.cached:
+            self.backbone = FeatureDecoder(encoder.channels, network.width)
+        else:
+            self.backbone = VggPyramid(encoder, network.width)
         parts, channels, self.branches = self.backbone.channels, network.channels, model.branches
         self.logit_scale = channels**-0.5 if network.scaled_logits else 1.0
         self.dropout = nn.Dropout2d(network.dropout)
@@ -85,14 +88,16 @@ class Method(Counter):
             f_tilde = self.read(f, self.dicm)
             scores = f_tilde @ self.estimator.weight[0]
         density, settings = self._density(scores, parts, crops.inputs), self.recipe.train
-        errors = (density - crops.density).square()  # [B, H, W]
-        if settings.density_loss == "transport":
-            mismatch = transport(density * self.heads_per_unit, crops.density * self.heads_per_unit)
-        else:
+        truth = F.avg_pool2d(crops.density, self.reduction)
+        errors = (density - truth).square()  # [B, h, w]
+        if settings.density_loss == "squared":
             mismatch = errors.sum()
+        else:
+            between = transport if settings.density_loss == "transport" else poisson
+            mismatch = between(density * self.heads_per_unit, truth * self.heads_per_unit)
         terms = {"density": settings.density_weight * mismatch}
         if self.branches != "none" and weights.rec:
-            hard = hard_region_weights(errors, self.backbone.reduction, weights.S)
+            hard = hard_region_weights(errors, self.backbone.reduction // self.reduction, weights.S)
             terms["rec"] = self._rec(f_tilde, f, hard)
         if self.branches == "both":
             z = self._unit(self.ds_unit, parts)
@@ -140,8 +145,9 @@ class Method(Counter):
         return self.dropout(F.relu(unit(parts))).flatten(2).mT  # [B, P, C]
 
     def _density(self, scores: Tensor, parts: Sequence[Tensor], x: Tensor) -> Tensor:
-        """The estimator's P scores per image, brought to the input's size: [B, H, W]."""
+        """The estimator's P scores per image, as the output's cells: [B, h, w]."""
         grid = parts[-1].shape[2:]
-        padded = tuple(side * self.backbone.reduction for side in grid)
+        padded = tuple(side * self.backbone.reduction // self.reduction for side in grid)
         density = upsample(self.activation(scores).reshape(len(x), 1, *grid), padded)
-        return density[:, 0, : x.shape[1], : x.shape[2]]
+        rows, columns = (-(-side // self.reduction) for side in x.shape[1:3])
+        return density[:, 0, :rows, :columns]

@@ -104,6 +104,6 @@ class Method(BayesianLoss):
                 regularisation = regularisation + attention_regularisation(regions, tokens)
             tokens = attended
         feature = upsample(tokens.mT.reshape(coarse.shape), fine.shape[2:], corners=True)
-        if self.recipe.encoder.frozen:  # it cannot learn to pack fine detail into coarse tokens
+        if self.recipe.encoder.cached:  # it cannot learn to pack fine detail into coarse tokens
             feature = feature + fine
         return self.estimate(feature, x), regularisation

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from ..model.backbones import Backbone, FeatureDecoder, VggPyramid
 from ..model.counter import Counter, Crops
 from ..recipe import Count, Encoder, Recipe, Section, Weight
+from ..support.errors import UserError
 
 
 class SasnetOptions(Section):
@@ -82,12 +83,14 @@ class Method(Counter):
         super().__init__(recipe)
         encoder, width = recipe.encoder, recipe.network.width
         self.patch = max(1, self.options.patch // encoder.stride)  # in cells
-        if encoder.frozen:
+        if encoder.from_timm:
+            raise UserError(f"SASNet has no scales on {encoder.name}: use dinov2-s or a VGG")
+        if encoder.cached:
             self.backbone = TapLevels(encoder, width)
         else:
             self.backbone = VggPyramid(encoder, width, stages=5)
             self.backbone.reach, self.backbone.window = 256, 1152  # it works at full resolution
-        widths, views = self.backbone.channels, 1 if encoder.frozen else 4
+        widths, views = self.backbone.channels, 1 if encoder.cached else 4
         self.branches = nn.ModuleList(nn.Identity() if views == 1 else Branches(w) for w in widths)
         self.estimators = nn.ModuleList(nn.Conv2d(views * w, 1, 1) for w in widths)
         self.judges = nn.ModuleList(

@@ -1,10 +1,7 @@
 """Which device and number format to compute with."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import torch
 
@@ -18,18 +15,6 @@ if Path("/sys/kernel/mm/transparent_hugepage").is_dir():
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def parallel_map(work: Callable[[Any], Any], items: Sequence[Any], most: int) -> Iterator[Any]:
-    """Results in order. One image per core is faster than every core on each image."""
-    cores = torch.get_num_threads()
-    workers = max(1, min(cores, most, len(items)))
-    torch.set_num_threads(cores // workers)
-    try:
-        with ThreadPoolExecutor(workers) as pool:
-            yield from pool.map(work, items)
-    finally:
-        torch.set_num_threads(cores)
 
 
 def list_devices(kind: str = "auto") -> list[torch.device]:

@@ -1,4 +1,4 @@
-"""DGCC's losses, as sums over positions: Eq. 2 and 3, and the L_den of `ours+`."""
+"""DGCC's losses, as sums over positions: Eq. 2 and 3, and two other kinds of L_den."""
 
 import math
 from typing import Any
@@ -10,6 +10,7 @@ from torch import Tensor
 CPU_BLOCK, GPU_BLOCK = 2**21, 2**26  # entries of the P × P matrix held at once
 BLUR, ROUNDS = 0.2, 30  # Sinkhorn's regularisation in squared cells, and its iterations
 MOVING_COST = 20  # of a crop's whole crowd by one cell, in miscounted heads
+REGIONS, FEW_HEADS = (1, 4, 16), 4  # the Poisson loss: sides in cells, and a sparse crop's count
 
 
 class Reconstruction(torch.autograd.Function):
@@ -79,3 +80,18 @@ def transport(heads: Tensor, truth: Tensor) -> Tensor:
         potential -= (share * potential).sum(dim=(1, 2), keepdim=True)
         gradient = torch.where(true_count > 0.5, potential / (count + 1e-4), 0)
     return (count - true_count).abs().sum() + MOVING_COST * (gradient * heads).sum()
+
+
+def poisson(heads: Tensor, truth: Tensor) -> Tensor:
+    """Poisson deviance between [B, h, w] maps of heads, summed over three sizes of region.
+
+    Crowded crops weigh less. That goes by the prediction: going by the truth favours undercounts.
+    """
+    total = heads.new_zeros(len(heads))
+    for side in REGIONS:
+        rate, seen = (
+            F.avg_pool2d(maps[:, None], side, ceil_mode=True, divisor_override=1)
+            for maps in (heads, truth)
+        )
+        total = total + (rate - seen + seen.xlogy((seen + 1e-6) / (rate + 1e-6))).sum(dim=(1, 2, 3))
+    return total @ (heads.detach().sum(dim=(1, 2)) + FEW_HEADS).rsqrt()

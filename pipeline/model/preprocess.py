@@ -24,7 +24,7 @@ class Preprocessor:
     ) -> None:
         self.device, self.precision = device, precision
         self.frozen: nn.Module = nn.Identity()
-        if encoder.frozen and encoder.tile:
+        if encoder.cached and encoder.tile:
             with torch.random.fork_rng(devices=[]):
                 torch.default_generator.manual_seed(0)  # the tiny encoder is its initial weights
                 self.frozen = FrozenEncoder(encoder.width, encoder.taps, encoder.tile)

@@ -6,9 +6,9 @@ from safetensors import SafetensorError, safe_open
 from torch import nn
 
 from ..recipe import Encoder
+from ..support.console import say
 from ..support.errors import UserError
 from ..support.files import file_digest
-from ..support.progress import say
 
 REPOSITORIES = {
     "dinov2-s": "timm/vit_small_patch14_dinov2.lvd142m",
@@ -19,6 +19,7 @@ REPOSITORIES = {
 PINNED = {  # the default revision, and how the SHA-256 of its weights starts
     REPOSITORIES["dinov2-s"]: ("4610ca143709d58a633b6397a74412c2c3842454", "04d27f3400d059fc"),
     REPOSITORIES["vgg16"]: ("b8d8aa2dd860af9233c8c67385a8097fd6c35d3f", "57b026918159a6bf"),
+    "timm/convnext_tiny.fb_in22k": ("342f2588bb2ea79d793d0712c9be16ec6ae0149a", "2b40f8d53b566a8c"),
 }
 FILE = "model.safetensors"
 
@@ -36,7 +37,7 @@ def load_pretrained(module: nn.Module, encoder: Encoder, folder: Path | None) ->
 
 
 def weights_file(encoder: Encoder, folder: Path | None = None) -> Path:
-    repository = REPOSITORIES[encoder.name]
+    repository = REPOSITORIES.get(encoder.name, f"timm/{encoder.name}")
     pinned = None if encoder.revision else PINNED.get(repository)
     revision = pinned[0] if pinned else encoder.revision or "main"
     path = folder / FILE if folder else _download(repository, revision)

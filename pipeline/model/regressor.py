@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from ..recipe import Encoder, Recipe
 from .backbones import Backbone, FeatureDecoder, Vgg, convolutions, upsample
 from .counter import Counter
+from .timm_backbone import TimmBackbone
 
 
 class VggTop(Backbone):
@@ -23,12 +24,16 @@ class VggTop(Backbone):
 
 
 class Regressor(Counter):
-    """On VGG, the published head at stride 8. On cached features, DGCC's decoder."""
+    """On VGG, the published head at stride 8. Otherwise DGCC's decoder."""
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
         encoder, width = recipe.encoder, recipe.network.width
-        if encoder.frozen:
+        if encoder.from_timm:
+            self.backbone, self.head = TimmBackbone(encoder, width), nn.Sequential()
+            self.reduction = encoder.cell
+            self.heads_per_unit *= encoder.cell**2
+        elif encoder.cached:
             self.backbone, self.head = FeatureDecoder(encoder.channels, width), nn.Sequential()
         else:
             self.backbone, self.reduction, self.heads_per_unit = VggTop(encoder), 8, 1

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..config.settings import Compute
 from ..datasets.density import holds_density, write_density
+from ..support.console import say, track
 from ..support.errors import UserError
 from ..support.files import atomic, file_digest, require_space
-from ..support.progress import say, track
 from ..training.cache import FeatureCache, View, whole_images
 from .run import MODEL, Job
 

@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.progress import Progress
 
 from ..config.settings import Settings
+from ..support.console import say
 from ..support.errors import UserError
-from ..support.progress import say
 from .inputs import ensure_inputs
 from .run import HISTORY, MODEL, Job
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..config.experiments import seeds_of
 from ..config.settings import Settings
+from ..datasets.samples import Split
 from ..recipe import Recipe
 from ..support.errors import UserError
 from ..training.source import Source
@@ -32,7 +33,7 @@ def main_entries(project: Project) -> list[Entry]:
     settings, variant = project.settings, project.settings.method_label
     return [
         _using(entry, replace(entry.run, outputs=project.outputs))
-        for source in settings.sources
+        for source in settings.sweep.sources or settings.sources
         for entry in _entries(project, variant, settings, source, settings.targets, settings.seeds)
     ]
 
@@ -89,6 +90,15 @@ def resolved_recipe(settings: Settings, source: str, seed: int) -> Recipe:
     return recipe.model_copy(update={"train": train})
 
 
+def _backgrounds(project: Project, variant: str) -> tuple[Split, ...]:
+    if not (names := project.settings.data.named("backgrounds")):
+        raise UserError(
+            f"{variant} trains on backgrounds: give that role to a folder of empty scenes "
+            "in data.own, or set its train.backgrounds to 0"
+        )
+    return project.catalog.splits("+".join(names), "train")
+
+
 def _using(entry: Entry, run: Run) -> Entry:
     return replace(entry, job=replace(entry.job, run=run))
 
@@ -121,5 +131,7 @@ def _entries(
                 f"{source.name} has {source.images} training images, and {variant} needs {needed} "
                 f"for K = {recipe.K} and validation. Label more images or lower dsdd.K."
             )
+        if recipe.train.backgrounds:
+            source = replace(source, backgrounds=_backgrounds(project, variant))
         run, label = Run(project.store, source, recipe), f"{variant} on {source.name}, seed {seed}"
         yield Entry(variant, role, present, Job(label, run, targets=splits, embeds=embeds))

@@ -89,7 +89,9 @@ class Run:
         extras = foliage(settings.crop) if settings.foliage else []
         for split in train:
             extras += [shot for sample in split.samples for shot in shots(sample, settings.shots)]
-        views = whole_images(train + selection) + thumbnails(train, self.recipe.dsdd.thumbnail)
+        views = whole_images(train + selection + self.source.backgrounds) + thumbnails(
+            train, self.recipe.dsdd.thumbnail
+        )
         return views + [(sample, sample.size) for sample in extras]
 
 

@@ -8,8 +8,8 @@ from collections.abc import Generator, Sequence
 import submitit
 
 from ..config.settings import Settings
+from ..support.console import say
 from ..support.errors import UserError
-from ..support.progress import say
 from .run import Job
 
 MOST_REQUEUES, POLL_SECONDS = 100, 10

@@ -33,7 +33,7 @@ class FeatureCache:
     def __init__(self, store: Path, recipe: Recipe) -> None:
         self.encoder, self.precision = recipe.encoder, recipe.train.precision
         name = f"pixels-{code_digest(__file__, 'Sample')}"
-        if self.encoder.frozen:
+        if self.encoder.cached:
             code = code_digest(__file__, "Sample", "Preprocessor")
             name = f"{self.encoder.name}-{digest(self.encoder.model_dump(), self.precision, code)}"
         self.folder = store / "features" / name
@@ -57,7 +57,7 @@ class FeatureCache:
         """At most [side, side, channels], read row by row, which is quicker than mapping."""
         rows, columns, channels = self._shape(sample.size)
         shape = min(side, rows - top), min(side, columns - left), channels
-        cells = np.empty(shape, np.int8 if self.encoder.frozen else np.uint8)
+        cells = np.empty(shape, np.int8 if self.encoder.cached else np.uint8)
         with self.path(sample, sample.size).open("rb", buffering=0) as file:
             for y, row in enumerate(cells, top):
                 file.seek(HEADER + (y * columns + left) * channels)

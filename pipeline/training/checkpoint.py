@@ -9,8 +9,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
+from ..support.console import say
 from ..support.files import atomic
-from ..support.progress import say
 
 
 def write_checkpoint(path: Path, state: dict[str, Tensor], history: dict[str, Any]) -> None:

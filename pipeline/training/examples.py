@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import h5py
 import numpy as np
@@ -14,10 +15,10 @@ from ..model.counter import Crops
 from ..recipe import Recipe
 from .cache import FeatureCache
 from .foliage import foliage
+from .restaging import MEAN_COLOUR, Restager
 from .shots import shots
 from .source import Source
 
-MEAN_COLOUR = (124, 116, 104)  # ImageNet's, which normalises to zero
 EMPTIEST_OF = 8
 
 Place = tuple[Sample, int, int]  # with a crop's left and top, in cells
@@ -40,6 +41,8 @@ class Examples:
         self.validation += [sample for split in source.selection for sample in split.samples]
         self._shots = [shots(sample, settings.shots) for sample in self.train]
         self._foliage = foliage(settings.crop) if settings.foliage else []
+        backgrounds = [sample for split in source.backgrounds for sample in split.samples]
+        self.restager = Restager(settings, self.cache.load, backgrounds)
         self._pooled_density = functools.cache(self._pool_density)
 
     def thumbnail(self, index: int) -> Tensor:
@@ -53,15 +56,25 @@ class Examples:
 
     def draw(self, members: np.ndarray, rng: np.random.Generator) -> Crops:
         """A batch of random crops from the given training images."""
-        pools = (self._pool(members, rng) for _ in range(self.recipe.train.batch))
-        places = [self._place(pool, rng) for pool in pools]
-        inputs, density, points = zip(*(self._crop(*place) for place in places), strict=True)
+        one = self._restaged if self.recipe.train.restages else self._stored_crop
+        crops = [one(members, rng) for _ in range(self.recipe.train.batch)]
+        inputs, density, points, short_sides = zip(*crops, strict=True)
         return Crops(
             torch.from_numpy(np.stack(inputs)),
             torch.from_numpy(np.stack(density) * np.float32(self.recipe.density.scale)),
             [torch.from_numpy(heads).float() for heads in points],
-            [min(sample.size) for sample, _, _ in places],
+            list(short_sides),
         )
+
+    def _stored_crop(self, members: np.ndarray, rng: np.random.Generator) -> tuple[Any, ...]:
+        sample, left, top = self._place(self._pool(members, rng), rng)
+        return *self._crop(sample, left, top), min(sample.size)
+
+    def _restaged(self, members: np.ndarray, rng: np.random.Generator) -> tuple[Any, ...]:
+        pixels, points = self.restager.draw([self.train[index] for index in members], rng)
+        settings, side = self.recipe.density, self._side
+        density = density_map(points, (side, side), settings.kernel, settings.sigma)
+        return pixels, density, points, side
 
     def _pool(self, members: np.ndarray, rng: np.random.Generator) -> Sequence[Sample]:
         """Foliage, the members' shots, or the members themselves."""
@@ -97,7 +110,7 @@ class Examples:
 
     def _crop(self, sample: Sample, left: int, top: int) -> tuple[np.ndarray, ...]:
         """An image smaller than the crop is padded with emptiness."""
-        side, frozen = self._side, self.recipe.encoder.frozen
+        side, frozen = self._side, self.recipe.encoder.cached
         window = np.s_[top : top + side, left : left + side]
         cells = self.cache.crop(sample, left, top, side)
         inputs = _padded(cells, side, 0 if frozen else MEAN_COLOUR)

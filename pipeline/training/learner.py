@@ -1,5 +1,7 @@
 """One iteration: the sub-domains' gradients, the rule that joins them, and Adam's step."""
 
+import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 import torch
@@ -7,6 +9,7 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from ..model.counter import Counter, Crops
+from ..model.timm_backbone import TimmBackbone
 from .muon import hidden_matrices, muon_step
 
 EPSILON = 1e-8
@@ -20,12 +23,33 @@ def agreeing_sum(gradients: Tensor) -> Tensor:
     return gradients.sum(dim=0) * (gradients.sign().sum(dim=0).abs() == len(gradients))
 
 
+def learning_rates(counter: Counter) -> dict[Tensor, float]:
+    """The share of `train.lr` for each weight that learns. The others are frozen here."""
+    shares: dict[Tensor, float] = dict.fromkeys(counter.parameters(), 1)
+    if isinstance(counter.backbone, TimmBackbone):
+        settings, encoder = counter.recipe.train, counter.recipe.encoder
+        levels = counter.backbone.levels()
+        for weight in counter.backbone.encoder.parameters():
+            level = levels.get(weight, 0)
+            shares[weight] = settings.encoder_lr * settings.layer_decay ** (
+                max(encoder.taps) - level
+            )
+            weight.requires_grad_(level >= (encoder.tune_from or math.inf))
+    return {weight: share for weight, share in shares.items() if weight.requires_grad}
+
+
 class Learner:
     """Keeps a counter's weights in one vector, θ, so that an update is a few whole-vector steps."""
 
     def __init__(self, counter: Counter) -> None:
         self.counter, self.settings = counter, counter.recipe.train
-        self.parameters = list(counter.parameters())
+        shares = learning_rates(counter)
+        self.parameters = list(shares)
+        # Stretches of θ that learn at one rate: its share, and their length.
+        self._stretches = [
+            (share, sum(weight.numel() for weight in weights))
+            for share, weights in itertools.groupby(shares, shares.__getitem__)
+        ]
         self.theta = self.parameters[0].new_empty(sum(p.numel() for p in self.parameters))
         torch._foreach_copy_(self.views(self.theta), [p.data for p in self.parameters])
         self._bind(self.theta)
@@ -57,13 +81,17 @@ class Learner:
         if self.settings.optimizer == "muon":
             self._step_matrices(gradient, self.settings.lr * pace)
         mean, variance, steps, *_ = self.moments.values()
-        adam(
-            [self.theta], [gradient], [mean], [variance], [], [steps],
-            lr=self.settings.lr * pace, beta1=0.9, beta2=0.999, eps=EPSILON,
-            weight_decay=self.settings.weight_decay,
-            decoupled_weight_decay=self.settings.optimizer != "adam",
-            fused=True, amsgrad=False, maximize=False,
-        )  # fmt: skip
+        shares, lengths = zip(*self._stretches, strict=True)
+        pieces = (vector.split(lengths) for vector in (self.theta, gradient, mean, variance))
+        for share, theta, g, m, v in zip(shares, *pieces, strict=True):
+            adam(
+                [theta], [g], [m], [v], [], [steps.clone()],
+                lr=self.settings.lr * pace * share, beta1=0.9, beta2=0.999, eps=EPSILON,
+                weight_decay=self.settings.weight_decay,
+                decoupled_weight_decay=self.settings.optimizer != "adam",
+                fused=True, amsgrad=False, maximize=False,
+            )  # fmt: skip
+        steps += 1
         return terms
 
     def gradient(

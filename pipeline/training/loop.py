@@ -15,7 +15,8 @@ from torch import Tensor
 from ..methods import build_counter
 from ..model.backbones import FeatureDecoder, Vgg
 from ..model.counter import Counter
-from ..model.pretrained import load_pretrained
+from ..model.pretrained import load_pretrained, weights_file
+from ..model.timm_backbone import TimmBackbone
 from ..recipe import Recipe
 from ..support.errors import TrainingFailure
 from . import subdomains
@@ -24,7 +25,7 @@ from .checkpoint import read_checkpoint, write_checkpoint
 from .cuda_graph import learner_for
 from .examples import Examples
 from .learner import Learner
-from .predict import predict
+from .predict import head_map, predict
 
 WARM_UP = 0.05  # share of a cosine schedule
 COLLAPSE_PATIENCE = 5  # validations in a row with constant predictions that stop a run
@@ -50,6 +51,8 @@ def initial_counter(
             load_pretrained(module, recipe.encoder, encoder_folder)
         elif isinstance(module, FeatureDecoder):
             module.calibrate(examples.some_cells())
+        elif isinstance(module, TimmBackbone):
+            module.load_pretrained(weights_file(recipe.encoder, encoder_folder))
     return counter.to(device)
 
 
@@ -121,6 +124,8 @@ def train_one_epoch(
     iterations = settings.iterations or math.ceil(len(labels) / (recipe.K * settings.batch))
     steps = settings.epochs * iterations
     sums: dict[str, Any] = defaultdict(float)
+    if settings.backgrounds:
+        examples.restager.mine(lambda pixels: head_map(learner.counter, pixels).sum(), rng)
     learner.counter.train()
     for iteration in range(epoch * iterations, (epoch + 1) * iterations):
         report(iteration / steps)

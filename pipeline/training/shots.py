@@ -69,7 +69,7 @@ def _shot(sample: Sample, index: int) -> Shot | None:
     points = points[~outside(points, tuple(size))]
     if flipped:
         points[:, 0] = size[0] - points[:, 0]
-    if zoom < 1 and _crowding(points) > MOST_CROWDED:
+    if zoom < 1 and crowding(points) > MOST_CROWDED:
         return None
     box = (*corner.tolist(), *np.minimum(corner + extent, sample.size).tolist())
     look = box, flipped, blur, tones
@@ -77,7 +77,7 @@ def _shot(sample: Sample, index: int) -> Shot | None:
     return Shot(sample.name, sample.path, content, tuple(size.tolist()), points, sample, *look)
 
 
-def _crowding(points: np.ndarray) -> float:
+def crowding(points: np.ndarray) -> float:
     """How many heads the average head's cell holds."""
     heads = np.bincount((points // PATCH @ (1, SIDE)).astype(int))
     return float(heads @ heads) / max(len(points), 1)

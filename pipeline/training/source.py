@@ -13,6 +13,7 @@ class Source:
     train: tuple[Split, ...]
     density: tuple[Path, ...]  # each of those splits' maps
     selection: tuple[Split, ...] = ()  # the source's test data, under the paper's rule only
+    backgrounds: tuple[Split, ...] = ()  # photos with nobody in them
 
     @property
     def images(self) -> int:
@@ -20,7 +21,7 @@ class Source:
 
     @property
     def fingerprints(self) -> list[str]:
-        return [split.fingerprint for split in self.train + self.selection]
+        return [split.fingerprint for split in self.train + self.selection + self.backgrounds]
 
     def held_out(self, recipe: Recipe) -> int:
         """How many of the training images go to validation."""

@@ -25,7 +25,7 @@ def test_other_files_are_refused_with_what_to_do(tmp_path):
     (tmp_path / "cut").write_bytes((tmp_path / "whole").read_bytes()[:-9])
     (tmp_path / "pickle").write_bytes(pickle.dumps({"a": 1}))
     save_file({"a": torch.ones(1)}, tmp_path / "foreign")
-    save_file({"a": torch.ones(1)}, tmp_path / "future", {"dgcc": json.dumps({"version": 2})})
+    save_file({"a": torch.ones(1)}, tmp_path / "future", {"dgcc": json.dumps({"version": 3})})
     for name in ("cut", "pickle", "foreign"):
         with pytest.raises(
             UserError, match=f"(?s){name}: damaged, or not a dgcc model.*Copy it again"

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-Dataset = Annotated[Path, Argument(help="Images with head annotations, in any known format.")]
 Model = Annotated[Path | None, Option(help="A .safetensors model; by default the shipped one.")]
 Encoder = Annotated[
     Path | None,
