@@ -11,7 +11,6 @@ import numpy as np
 from ..counting.counter import CrowdCounter
 from ..datasets.folder import Folder, Labelled
 from ..images.decoding import IMAGE_SUFFIXES
-from ..model.parallel import parallel_map
 from ..reporting.metrics import METRICS
 from ..support.console import say, track
 from ..support.errors import UserError
@@ -24,7 +23,6 @@ from ..support.outputs import (
     printable,
 )
 
-MOST_AT_ONCE = 4  # photos in memory
 WORST = 5
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -100,7 +98,7 @@ class Evaluation:
                 return error
 
         scores = []
-        results = parallel_map(attempt, labelled, MOST_AT_ONCE, counter.preprocess.device)
+        results = counter.map(attempt, labelled)
         with csv_output(self.csv, Score._fields) as add:
             for result in track(results, "evaluate", len(labelled)):
                 if isinstance(result, UserError):

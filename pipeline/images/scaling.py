@@ -17,3 +17,8 @@ def cap_area(size: Size, megapixels: float) -> Size:
 
 def cap_side(size: Size, long_side: int) -> Size:
     return shrunk(size, long_side / max(size))
+
+
+def halved(size: Size) -> Size:
+    """Half of each side, but a small photo keeps at least the area of 512 × 384."""
+    return cap_area(size, max(math.prod(size) / 4, 512 * 384) / 1e6)

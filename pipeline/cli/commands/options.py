@@ -14,5 +14,8 @@ Megapixels = Annotated[
     float | None,
     Option(help="Scale larger photos down to this area; by default the model's cap."),
 ]
+Quick = Annotated[
+    bool, Option("--quick", help="Count a smaller copy: faster, but it misses more small heads.")
+]
 Device = Annotated[str, Option(help="auto, cuda, mps or cpu.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
