@@ -2,18 +2,20 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..recipe import Encoder
+from ..support.errors import UserError
 from .backbones import Backbone, upsample
 
 MULTIPLE = 32  # of a convolutional encoder's input sides
 
 
-def timm_encoder(settings: Encoder, weights: Path | None = None) -> nn.Module:
+def timm_encoder(settings: Encoder, weights: Path | None = None) -> Any:
     """Cut after its last tap. It returns every level up to there: blocks, or stages."""
     import timm  # slow to import
 
@@ -21,7 +23,19 @@ def timm_encoder(settings: Encoder, weights: Path | None = None) -> nn.Module:
     if weights:
         options |= {"pretrained": True, "pretrained_cfg_overlay": {"file": str(weights)}}
     levels = tuple(range(max(settings.taps)))
-    return timm.create_model(settings.name, features_only=True, out_indices=levels, **options)
+    try:
+        encoder: Any = timm.create_model(
+            settings.name, features_only=True, out_indices=levels, **options
+        )
+        if not settings.tile and encoder.pretrained_cfg.get("fixed_input_size"):
+            raise ValueError("it takes one size")
+        encoder.feature_info.channels()
+    except (AssertionError, IndexError, RuntimeError, TypeError, ValueError) as error:
+        raise UserError(
+            f"encoder {settings.name} cannot be built ({error}). It must be a model of timm's that "
+            "has the taps, with a tile if it is a transformer, and else with none."
+        ) from error
+    return encoder
 
 
 class TimmBackbone(Backbone):
@@ -93,7 +107,7 @@ class TimmBackbone(Backbone):
         size = tuple(round(side * self.settings.scale) for side in x.shape[1:3])
         levels = self.encoder(upsample(x.permute(0, 3, 1, 2), size))
         is_last = getattr(self.encoder, "output_fmt", "NCHW") == "NHWC"
-        total = 0
+        total = x.new_zeros(())
         for tap, split, spread in zip(self.settings.taps, self.splits, self.spread, strict=True):
             maps = spread(levels[tap - 1] if is_last else levels[tap - 1].permute(0, 2, 3, 1))
             total = total + upsample(F.pixel_shuffle(maps.permute(0, 3, 1, 2), split), grid)

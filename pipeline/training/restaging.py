@@ -109,7 +109,7 @@ class Restager:
             mask = Image.new("L", tuple(size))
             mask.paste(255, (1, 1, *(size - 1)))
             patch = people.image.crop((*corner, *(corner + size)))
-            image.paste(patch, tuple(place), mask.filter(ImageFilter.BoxBlur(1)))
+            image.paste(patch, (place[0], place[1]), mask.filter(ImageFilter.BoxBlur(1)))
             brought = people.points[~outside(people.points - corner, tuple(size))] - corner + place
             points = np.vstack([points[outside(points - place, tuple(size))], brought])
         return Crop(image, points)

@@ -1,5 +1,8 @@
 """Eq. 2 and 3 against their plain float64 transcription."""
 
+import itertools
+import math
+
 import ot
 import pytest
 import torch
@@ -84,3 +87,16 @@ def test_transport_stays_finite_when_the_maps_are_far_apart(seed, level, people)
     truth[0, seed % 12, 0] = people
     loss = losses.transport(heads, truth)
     assert loss.isfinite() and torch.autograd.grad(loss, heads)[0].isfinite().all()
+
+
+def test_the_poisson_loss_is_the_deviance_at_three_sizes_and_least_at_the_truth():
+    heads, truth = torch.rand(2, 2, 20, 20, dtype=torch.float64, generator=torch.manual_seed(0))
+    expected = 0
+    for rate, seen in zip(heads, truth, strict=True):
+        for side in (1, 4, 16):
+            for y, x in itertools.product(range(0, 20, side), repeat=2):
+                r, s = (float(m[y : y + side, x : x + side].sum()) for m in (rate, seen))
+                expected += (r - s + s * math.log(s / r)) / math.sqrt(rate.sum() + 4)
+    assert float(losses.poisson(heads, truth)) == pytest.approx(expected, rel=1e-3)
+    (gradient,) = torch.autograd.grad(losses.poisson(truth.requires_grad_(), truth.detach()), truth)
+    assert gradient.abs().max() < 1e-3
