@@ -14,6 +14,8 @@ from ..support.errors import UserError
 
 INSTANT = 1e-6  # seconds; times this close are equal
 JOINABLE = ("mpegts", "mpeg", "ogg")  # formats that `cat` can join; the seams look corrupt
+INDEXED = ("mov", "matroska")  # formats in which seeking is reliable; MP4 and WebM are among them
+SEEK_MARGINS = 1, 4, 16, 64  # seconds to aim early, tried in turn: an index holds decoding times
 
 
 def read_frames(path: Path, every: float) -> Iterator[tuple[float, Image.Image]]:
@@ -32,7 +34,7 @@ def read_frames(path: Path, every: float) -> Iterator[tuple[float, Image.Image]]
                 raise UserError(f"{path}: it holds no video that can be decoded. Convert it.")
             sampler = _Sampler(container, stream, every)
             for seconds, frame in sampler.frames():
-                yield seconds, _as_shown(frame, float(stream.sample_aspect_ratio or 1))
+                yield seconds, as_shown(frame, stream)
     except (av.FFmpegError, OSError) as error:
         raise UserError(
             f"{path}: cannot be read as a video ({error.strerror}). Copy it again, or convert it."
@@ -47,17 +49,16 @@ def read_frames(path: Path, every: float) -> Iterator[tuple[float, Image.Image]]
 
 
 class _Sampler:
-    """Reads every packet, but decodes only from the last key frame before each sample.
-
-    That saves what seeking would, needs no index, and still notices a file that ends early.
-    """
+    """Decodes only from the last key frame before each sample, and seeks where an index allows."""
 
     def __init__(self, container: InputContainer, stream: VideoStream, every: float) -> None:
         self.container, self.stream, self.every = container, stream, every
+        self.kind = container.format.name.split(",")[0]
         self.tick = float(stream.time_base or 1)  # seconds in a unit of the timestamps
         self.period = 1 / float(stream.guessed_rate or 25)
         self.origin: float | None = None  # the first frame's timestamp, in seconds
         self.due = 0.0  # seconds from there to the next sample
+        self.shift = 0  # added to timestamps after a restart
         self.damaged = False
 
     def frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
@@ -78,9 +79,7 @@ class _Sampler:
     def _decoded(self) -> Iterator[av.VideoFrame]:
         held: list[av.Packet | None] = []
         for packet in self._packets():
-            wait = -math.inf  # from this packet to the next sample
-            if self.origin is not None and packet.pts is not None:
-                wait = self.origin + self.due - packet.pts * self.tick
+            wait = self._wait(packet)
             if packet.is_keyframe and wait > -INSTANT and held:
                 held.clear()
                 self.stream.codec_context.flush_buffers()
@@ -89,6 +88,12 @@ class _Sampler:
                 yield from self._decode(held)
                 held.clear()
         yield from self._decode([*held, None])  # None drains the decoder
+
+    def _wait(self, packet: av.Packet) -> float:
+        """Seconds from a packet to the next sample."""
+        if self.origin is None or packet.pts is None:
+            return -math.inf
+        return self.origin + self.due - packet.pts * self.tick
 
     def _decode(self, packets: list[av.Packet | None]) -> Iterator[av.VideoFrame]:
         for packet in packets:
@@ -99,10 +104,10 @@ class _Sampler:
 
     def _packets(self) -> Iterator[av.Packet]:
         """The video's packets. Timestamps that restart, as in joined files, are made to go on."""
-        joinable = self.container.format.name in JOINABLE
-        shift, latest, ends = 0, -math.inf, {self.stream.index: 0.0}
+        joinable = self.kind in JOINABLE
+        latest, ends = -math.inf, {self.stream.index: 0.0}
         try:
-            for packet in self.container.demux():
+            for packet in self._demuxed():
                 if packet.pts is not None and packet.time_base:
                     end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
                     ends[packet.stream.index] = max(end, ends.get(packet.stream.index, 0))
@@ -112,18 +117,43 @@ class _Sampler:
                     self.damaged = True
                     continue
                 if packet.pts is not None:  # a key frame is shown after all that came before it
-                    if packet.is_keyframe and packet.pts + shift < latest + joinable:
-                        shift = round(latest + self.period / self.tick) - packet.pts
-                    packet.pts += shift
+                    if packet.is_keyframe and packet.pts + self.shift < latest + joinable:
+                        self.shift = round(latest + self.period / self.tick) - packet.pts
+                    packet.pts += self.shift
                     latest = max(latest, packet.pts)
                 yield packet
         except av.FFmpegError:
             self.damaged = True
         self.damaged |= self._ends_early(ends)
 
+    def _demuxed(self) -> Iterator[av.Packet]:
+        """The file's packets, less the stretches far from a sample if it has an index."""
+        packets, sought = self.container.demux(), 0.0
+        for packet in packets:
+            is_far = self._is_key(packet) and self._wait(packet) > 2 * SEEK_MARGINS[0]
+            if is_far and self.kind in INDEXED and sought < self.due and not self.shift:
+                sought = self.due
+                yield from self._seek(packet, packets)
+            else:
+                yield packet
+
+    def _seek(self, key: av.Packet, packets: Iterator[av.Packet]) -> list[av.Packet]:
+        """Moves on from `key`, and gives the key frame at which `packets` go on, if any is left."""
+        start = key.pts or 0
+        for margin in SEEK_MARGINS:
+            ahead = np.clip((self._wait(key) - margin) / self.tick, 0, 2**61)  # within 64 bits
+            self.container.seek(start + int(ahead), stream=self.stream)
+            found = next((p for p in packets if self._is_key(p) and (p.pts or 0) >= start), None)
+            if found is None or self._wait(found) > -INSTANT:
+                break
+        return [] if found is None else [found]
+
+    def _is_key(self, packet: av.Packet) -> bool:
+        return packet.stream.index == self.stream.index and packet.is_keyframe
+
     def _ends_early(self, ends: dict[int, float]) -> bool:
         """By the length that the format states, given the second at which each stream ended."""
-        kind, stream = self.container.format.name.split(",")[0], self.stream
+        kind, stream = self.kind, self.stream
         if kind == "mpegts":  # it states none, but its packets have one of three sizes
             return all((self.container.size or 0) % size for size in (188, 192, 204))
         if kind == "matroska":  # it states its longest stream's
@@ -134,9 +164,12 @@ class _Sampler:
         return missing > 1.5 * self.period
 
 
-def _as_shown(frame: av.VideoFrame, pixel_aspect: float) -> Image.Image:
+def as_shown(frame: av.VideoFrame, stream: VideoStream) -> Image.Image:
     """With square pixels, and the display matrix applied."""
     image = frame.to_image()
+    pixel_aspect = float(
+        stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
+    )
     size = round(image.width * max(pixel_aspect, 1)), round(image.height / min(pixel_aspect, 1))
     image = image.resize(size, Image.Resampling.NEAREST)  # interpolating blurs small heads away
     if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:

@@ -83,6 +83,18 @@ def test_frames_far_from_a_sample_are_not_decoded(tmp_path, monkeypatch):
     assert len(packets) < 25
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_long_step_seeks(tmp_path, monkeypatch, name):
+    options = {"x264-params": "open-gop=1:b-adapt=0:scenecut=0", "g": "4"}
+    path = write(tmp_path / name, numbered(60), rate=1, options=options)
+    wait, read = video._Sampler._wait, set()
+    monkeypatch.setattr(video._Sampler, "_wait", lambda s, p: read.add(p.pts) or wait(s, p))
+    assert numbers(read_frames(path, 27)) == [(0, 0), (27, 27), (54, 54)]
+    assert len(read) < 40
+    for step in 3, 7, 59, 10**30:
+        assert numbers(read_frames(path, step)) == [(i, i) for i in range(0, 60, step)]
+
+
 def test_time_goes_on_where_files_were_joined(tmp_path):
     parts = [write(tmp_path / "a.ts", numbered(20, first)).read_bytes() for first in (0, 20, 40)]
     (tmp_path / "a.ts").write_bytes(b"".join(parts))
