@@ -1,6 +1,5 @@
 """The part of a photo to count in."""
 
-import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +14,7 @@ def checked_corners(polygon: Polygon) -> np.ndarray:
     """The distinct corners, [N, 2], of an outline that has one inside."""
     try:
         corners = np.array(polygon, float).reshape(len(polygon), 2)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         corners = np.empty((0, 2))
     corners = corners[(corners != np.roll(corners, 1, axis=0)).any(axis=1)]
     if len(corners) < 3 or not np.isfinite(corners).all():
@@ -35,7 +34,7 @@ def checked_corners(polygon: Polygon) -> np.ndarray:
 def pixels_inside(polygon: Polygon, original: Size, size: Size) -> np.ndarray:
     """bool [H, W], for a photo that was scaled from `original` to `size`."""
     corners = checked_corners(polygon) * np.divide(size, original)
-    inside = _centres_inside(tuple(corners.ravel()), size)
+    inside = centres_inside(corners, size)
     if not inside.any():
         raise UserError(
             f"the polygon covers no pixel of the photo, which is {original[0]} x {original[1]}. "
@@ -44,13 +43,16 @@ def pixels_inside(polygon: Polygon, original: Size, size: Size) -> np.ndarray:
     return inside
 
 
-@functools.lru_cache(2)  # a camera's frames all ask for the same
-def _centres_inside(corners: tuple[float, ...], size: Size) -> np.ndarray:
-    from matplotlib.path import Path as Outline  # slow to import
-
-    centres = np.stack(np.meshgrid(*map(np.arange, size)), axis=2) + 0.5  # [H, W, 2]
-    outline = Outline(np.reshape(corners, (-1, 2)))
-    return outline.contains_points(centres.reshape(-1, 2)).reshape(size[::-1])
+def centres_inside(corners: np.ndarray, size: Size) -> np.ndarray:
+    """bool [H, W]. A centre on an edge belongs to one side, so that neighbours' counts add up."""
+    width, height = size
+    flips = np.zeros((height, width + 1), bool)  # where a row enters or leaves the polygon
+    for edge in zip(corners.tolist(), np.roll(corners, 1, axis=0).tolist(), strict=True):
+        (x0, y0), (x1, y1) = sorted(edge, key=lambda corner: corner[1])
+        rows = np.arange(*np.ceil(np.clip([y0 - 0.5, y1 - 0.5], 0, height)).astype(int))
+        crossings = x0 + (rows + 0.5 - y0) * (x1 - x0) / (y1 - y0)  # none for a level edge
+        flips[rows, np.ceil(crossings - 0.5).clip(0, width).astype(int)] ^= True
+    return np.logical_xor.accumulate(flips, axis=1)[:, :width]
 
 
 def _meets_itself(corners: np.ndarray) -> bool:
