@@ -1,9 +1,8 @@
-"""`dgcc count`."""
+"""`dgcc count` on photos and videos."""
 
 import json
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -13,26 +12,15 @@ import numpy as np
 from PIL import Image
 
 from ..counting.counter import CrowdCounter
-from ..model.parallel import parallel_map
+from ..counting.times import taken_at
 from ..support.console import say
 from ..support.errors import UserError
-from ..support.outputs import csv_output, growing_output, is_stdout, printable
+from ..support.outputs import csv_output, growing_output, printable
 from .media import is_video
 from .request import Request
+from .views import ZONE_COLUMNS, View, as_entry
 
-MOST_AT_ONCE = 4  # photos being counted
-
-
-@dataclass
-class View:
-    """A photo, a video's frame, or the end of a video; and what counting made of it."""
-
-    file: Path
-    picture: Path | Image.Image | None = None
-    seconds: float | None = None  # of a frame
-    count: float | None = None
-    points: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
-    error: UserError | None = None
+Job = tuple[View, Path | Image.Image | None]  # the end of a video has no picture
 
 
 def count_all(counter: CrowdCounter, request: Request) -> None:
@@ -40,36 +28,52 @@ def count_all(counter: CrowdCounter, request: Request) -> None:
     for error in request.unreadable:
         say(printable(f"error: {error}"))
     failed: set[Path] = set()
-    views = parallel_map(
-        partial(_measure, counter, request), _views(request, failed), MOST_AT_ONCE, counter.device
-    )
+    photos: list[View] = []
+    maps, has_zones = request.maps, bool(request.region.zones)
+    views = counter.map(partial(_measure, counter, request), _jobs(request, failed))
     with (
         closing(views),
-        csv_output(request.csv, ("image", "count")) as add_rows,
+        csv_output(request.csv, ZONE_COLUMNS if has_zones else ("image", "count")) as add_rows,
         csv_output(request.points, ("image", "x", "y")) as add_points,
         growing_output(request.json, "[\n ", ",\n ", "\n]\n") as add_entry,
     ):
 
-        def report(file: Path, counts: dict[Any, float], complete: bool) -> None:
-            entry = _entry(file, counts, complete)
-            add_rows([(entry["image"], f"{entry['count']:.2f}")])
+        def note(view: View) -> None:
+            moment = "" if view.seconds is None else f"#t={view.seconds:.3f}"
+            add_points(view.point_rows(f"{view.file}{moment}"))
+            if not (maps.videos and moment):
+                view.points = np.empty((0, 2))  # views are kept, and marks add up
+
+        def report(seen: list[View], interrupted: bool) -> None:
+            file = seen[0].file
+            entry = _entry(seen, has_zones, not interrupted and file not in failed)
+            rows = (row for view in seen for row in view.zone_rows())
+            add_rows(rows if has_zones else [(entry["image"], f"{entry['count']:.2f}")])
             add_entry(json.dumps(entry, indent=1, ensure_ascii=False).replace("\n", "\n "))
             if is_video(file):
-                request.maps.save_timeline(file, counts)
-            if not any(map(is_stdout, request.reports)):
-                print(_line(entry), flush=True)
+                maps.save_timeline(seen)
+            elif maps.timeline:
+                photos.extend(seen)
+            if request.prints_lines:
+                print(_lines(entry), flush=True)
+            if is_video(file) and not interrupted:
+                try:
+                    maps.save_video(seen)
+                except UserError as error:
+                    _fail(file, error, failed)
 
-        _gather(views, failed, report, add_points)
+        _gather(views, failed, note, report)
+    maps.save_photo_timeline(photos)
     if failed:
         raise UserError(f"{len(failed)} of {len(request.files)} files had errors")
     if request.unreadable:
         raise UserError("some folders could not be read")
 
 
-def _views(request: Request, failed: set[Path]) -> Iterator[View]:
+def _jobs(request: Request, failed: set[Path]) -> Iterator[Job]:
     for file in request.files:
         if not is_video(file):
-            yield View(file, file)
+            yield View(file), file
             continue
         from ..counting.video import read_frames  # FFmpeg is slow to import
 
@@ -78,24 +82,19 @@ def _views(request: Request, failed: set[Path]) -> Iterator[View]:
             for seconds, frame in read_frames(file, request.every):
                 if file in failed:
                     break
-                yield View(file, frame, round(seconds, 3))
+                yield View(file, round(seconds, 3)), frame
         except UserError as error:
             end.error = error
-        yield end
+        yield end, None
 
 
-def _measure(counter: CrowdCounter, request: Request, view: View) -> View:
-    """Fills in the count and marks that were asked for, and writes the maps."""
-    if view.picture is None:
-        return view
-    polygon = request.polygon
+def _measure(counter: CrowdCounter, request: Request, job: Job) -> View:
+    view, picture = job
     try:
-        crowd = counter.analyse(view.picture)
-        count = crowd.within(polygon) if polygon else crowd.count
-        view.count = round(count, 2)
-        if request.points or request.maps.marks:
-            view.points = crowd.points_within(polygon) if polygon else crowd.points
-        request.maps.save(crowd, view.file, view.seconds, count, view.points, polygon)
+        if picture is not None:
+            request.measure(counter.analyse(picture), view)
+        if isinstance(picture, Path) and (request.region.zones or request.maps.timeline):
+            view.time = taken_at(picture)
     except UserError as error:
         is_named = str(error).startswith(f"{view.file}:")
         view.error = error if is_named else UserError(f"{view.file}: {error}")
@@ -105,36 +104,44 @@ def _measure(counter: CrowdCounter, request: Request, view: View) -> View:
 def _gather(
     views: Iterator[View],
     failed: set[Path],
-    report: Callable[[Path, dict[Any, float], bool], None],
-    add_points: Callable[[list[tuple]], None],
+    note: Callable[[View], None],
+    report: Callable[[list[View], bool], None],
 ) -> None:
     """Reports each file at its last view. An interrupted video is reported as far as it got."""
-    counts: dict[float | None, float] = {}  # by the frame's time
+    seen: list[View] = []
     try:
         for view in views:
-            if view.count is not None:
-                counts[view.seconds] = view.count
-                name = str(view.file) + ("" if view.seconds is None else f"#t={view.seconds:.3f}")
-                add_points([(name, *point) for point in view.points.tolist() or [("", "")]])
-            if view.error and view.file not in failed:
-                failed.add(view.file)
-                say(printable(f"error: {view.error}"))
-            if view.seconds is None and counts:
-                finished, counts = counts, {}
-                report(view.file, finished, view.file not in failed)
+            if view.counts:
+                seen.append(view)
+                note(view)
+            if view.error:
+                _fail(view.file, view.error, failed)
+            if view.seconds is None and seen:
+                finished, seen = seen, []
+                report(finished, False)
     finally:
-        if counts:
-            report(view.file, counts, False)
+        if seen:
+            report(seen, True)
 
 
-def _entry(file: Path, counts: dict[Any, float], complete: bool) -> dict[str, Any]:
-    entry = {"image": str(file), "count": round(fmean(counts.values()), 2)}
-    if not is_video(file):
-        return entry
-    frames = [{"seconds": seconds, "count": count} for seconds, count in counts.items()]
+def _fail(file: Path, error: UserError, failed: set[Path]) -> None:
+    if file not in failed:
+        failed.add(file)
+        say(printable(f"error: {error}"))
+
+
+def _entry(seen: list[View], has_zones: bool, complete: bool) -> dict[str, Any]:
+    first = seen[0]
+    means = {zone: round(fmean(view.counts[zone] for view in seen), 2) for zone in first.counts}
+    entry = {"image": str(first.file)} | as_entry(means)
+    if not is_video(first.file):
+        return entry | ({"time": first.clock} if has_zones else {})
+    frames = [{"seconds": view.seconds} | as_entry(view.counts) for view in seen]
     return entry | {"frames": frames} | ({} if complete else {"incomplete": True})
 
 
-def _line(entry: dict[str, Any]) -> str:
+def _lines(entry: dict[str, Any]) -> str:
     note = f"  (mean of {len(entry['frames'])} frames)" if "frames" in entry else ""
-    return f"{entry['count']:8.1f}  {printable(entry['image'])}{note}"
+    lines = [f"{entry['count']:8.1f}  {entry['image']}{note}"]
+    lines += [f"{count:8.1f}    {zone}" for zone, count in entry.get("zones", {}).items()]
+    return "\n".join(map(printable, lines))

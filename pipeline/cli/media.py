@@ -1,8 +1,10 @@
-"""The photos and videos that `dgcc count` is given."""
+"""The photos, videos or camera that `dgcc count` is given."""
 
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
+from ..counting.addresses import is_live, parse_address
 from ..images.decoding import IMAGE_SUFFIXES
 from ..support.console import say
 from ..support.errors import UserError
@@ -21,6 +23,16 @@ def is_video(file: Path) -> bool:
     return file.suffix.lower() in VIDEO_SUFFIXES
 
 
+def live_source(paths: list[str]) -> str | None:
+    """The stream or camera, if one is given."""
+    source = next(filter(is_live, paths), None)
+    if source:
+        name = parse_address(source).name
+        if len(paths) > 1:
+            raise UserError(f"{name}: a live input has no end. Count it in a command of its own.")
+    return source
+
+
 def media_files(paths: list[Path]) -> tuple[list[Path], list[UserError]]:
     """Files as given and the photos and videos below folders, and the unreadable folders."""
     files: list[Path] = []
@@ -36,10 +48,19 @@ def media_files(paths: list[Path]) -> tuple[list[Path], list[UserError]]:
 
 def _media_below(folder: Path, unreadable: list[UserError]) -> list[Path]:
     files = list_files(folder, unreadable.append)
-    kinds = Counter(file.suffix.lower() for file in files if file.suffix.lower() not in MEDIA)
+    is_media = {file: file.suffix.lower() in MEDIA and not _is_typescript(file) for file in files}
+    kinds = Counter(file.suffix.lower() for file in files if not is_media[file])
     if kinds:
         others = ", ".join(f"{n} {kind or 'without a suffix'}" for kind, n in kinds.most_common())
         say(printable(f"note: {folder}: left out, as no known photo or video: {others}"))
     if len(files) == kinds.total() and not unreadable:
         raise UserError(f"{folder}: it holds no photos or videos")
-    return [file for file in files if file.suffix.lower() in MEDIA]
+    return [file for file in files if is_media[file]]
+
+
+def _is_typescript(file: Path) -> bool:
+    """It shares its suffixes with MPEG transport streams, whose headers are full of zero bytes."""
+    if file.suffix.lower() in (".ts", ".mts"):
+        with suppress(OSError), file.open("rb") as content:  # counting names an unreadable file
+            return b"\0" not in content.read(2**16)
+    return False

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from .errors import UserError
 
-HEATMAP, PLOT, POINTS = DRAWINGS = ".heatmap.jpg", ".timeline.png", ".points.jpg"
+DRAWINGS = ".heatmap.jpg", ".timeline.png", ".points.jpg", ".points.mp4"
+HEATMAP, PLOT, POINTS, FILM = DRAWINGS
 SYSTEM_NAMES = ("__MACOSX", "@eaDir", "lost+found", "System Volume Information", "Thumbs.db")
 
 

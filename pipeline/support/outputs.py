@@ -126,6 +126,39 @@ def growing_output(
 
 
 @contextmanager
+def log_output(path: Path | None, head: str = "") -> Iterator[Callable[[str], None]]:
+    """Yields a function that adds whole lines to `path` at once, after those it has already."""
+    if path is None or _is_stream(path):
+        with growing_output(path, head) as add:
+            yield add
+    else:
+        yield lambda lines: _append_to_log(path, head, lines)
+
+
+def _append_to_log(path: Path, head: str, lines: str) -> None:
+    """The file is opened each time, so that it can be moved away during a long run."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with io.FileIO(path, "a") as file:
+            whole = file.tell()
+            try:
+                _write_all(
+                    file, (lines if whole else head + lines).encode(errors="backslashreplace")
+                )
+            except OSError:
+                file.truncate(whole)
+                raise
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def _write_all(file: io.FileIO, content: bytes) -> None:
+    rest = memoryview(content)
+    while rest:
+        rest = rest[file.write(rest) :]
+
+
+@contextmanager
 def _append_to_stream(path: Path, tail: bytes) -> Iterator[Callable[[bytes], None]]:
     ending = b""
 
@@ -150,10 +183,8 @@ def _append_to_file(path: Path, tail: bytes) -> Iterator[Callable[[bytes], None]
     def append(piece: bytes) -> None:
         nonlocal whole
         file.seek(whole)
-        rest = memoryview(piece + tail)
         try:
-            while rest:
-                rest = rest[file.write(rest) :]
+            _write_all(file, piece + tail)
         except OSError as error:
             raise _unwritable(path, error) from error
         whole += len(piece)
