@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import av
@@ -27,16 +27,18 @@ def write_film(
     A damaged video is written as far as it can be read, and then gives the error.
     """
     coming, frames, damage = deque(drawings), read_frames(video, 1 / 1000), None
-    first = next(frames)
+    opening = list(islice(frames, 2))
+    size, period = opening[0][1].size, opening[-1][0] or 1
+    rate = Fraction(1 / period).limit_denominator(1001) or 1  # nominal; frames keep their times
     with open_output(path) as file, av.open(file, "w", "mp4") as film:
         film.metadata["comment"] = comment
-        stream = film.add_stream("libx264", options={"preset": "veryfast"})
-        stream.width, stream.height = (side + side % 2 for side in first[1].size)  # as 4:2:0 needs
+        stream = film.add_stream("libx264", rate, options={"preset": "veryfast"})
+        stream.width, stream.height = (side + side % 2 for side in size)  # as 4:2:0 needs
         stream.codec_context.time_base = Fraction(1, TICKS)
         stream.codec_context.colorspace = BT601
-        layer = Image.new("RGBA", first[1].size)
+        layer = Image.new("RGBA", size)
         try:
-            for seconds, image in chain([first], frames):
+            for seconds, image in chain(opening, frames):
                 while coming and coming[0][0] <= round(seconds, 3):
                     layer = Image.new("RGBA", image.size)
                     coming.popleft()[1](layer)

@@ -51,8 +51,8 @@ def parse_areas(document: Any) -> tuple[Size, list[Area]]:
             drawn = _entries(document, "zones") + _entries(document, "ignore")
         case {"version": version}:
             raise UserError(
-                f"its version is {version!r}, and this dgcc reads {VERSION}. Correct it, or "
-                "upgrade dgcc."
+                f"its version is {version!r}, and this dgcc reads the number {VERSION}. "
+                "Correct it, or upgrade dgcc."
             )
         case _:
             raise UserError(

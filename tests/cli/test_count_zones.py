@@ -4,6 +4,7 @@ import json
 import signal
 from pathlib import Path
 
+import av
 import numpy as np
 from PIL import ExifTags, Image
 
@@ -101,6 +102,8 @@ def test_a_video_is_written_back_with_every_frame(count):
         assert count("day2 --videos day2").count("\n") == 2, "its own video is not counted"
     written = list(read_frames(Path("day2/v.mov.points.mp4"), 0.01))
     assert [seconds for seconds, _ in numbers(written)] == [i / 10 for i in range(12)]
+    with av.open("day2/v.mov.points.mp4") as film:
+        assert film.streams.video[0].average_rate == 10
     red = [int(np.array(image, int)[10:20, 20:30].dot([1, -1, 0]).max()) for _, image in written]
     assert [level > 50 for level in red] == [False] * 10 + [True] * 2
 
