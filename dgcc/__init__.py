@@ -4,7 +4,7 @@ import importlib
 from pathlib import Path
 from typing import Any
 
-__all__ = ["Crowd", "CrowdCounter", "UserError"]
+__all__ = ["Crowd", "CrowdCounter", "Sighting", "UserError", "Zones"]
 
 # The wheel has `pipeline` inside this folder, and a checkout has it beside.
 if not Path(__file__).with_name("pipeline").is_dir():

@@ -15,6 +15,8 @@ from ..model.preprocess import Preprocessor
 from ..support.errors import UserError
 from ..training.predict import head_map
 from .crowd import Crowd
+from .live import TIMEOUT, Sighting, watch
+from .zones import Zones as Zones  # `dgcc` takes its names from here
 
 SHIPPED_MODEL = Path(__file__).parents[1] / "shipped" / "model.safetensors"
 DEFAULT_MEGAPIXELS = 2.0
@@ -67,6 +69,15 @@ class CrowdCounter:
                 "Copy it again, or train it again."
             )
         return Crowd(pixels, cells, self.counter.cell, original)
+
+    def watch(
+        self, source: str, every: float = 1, timeout: float = TIMEOUT
+    ) -> Generator[Sighting, None, None]:
+        """Counts the newest frame of a stream or camera every so many seconds, without end.
+
+        It reconnects after a drop, or after `timeout` seconds of silence.
+        """
+        return watch(self.analyse, source, every, timeout)
 
     def map(
         self, work: Callable[[Item], Result], items: Iterable[Item]
