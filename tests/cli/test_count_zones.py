@@ -6,8 +6,10 @@ from pathlib import Path
 
 import av
 import numpy as np
+import pytest
 from PIL import ExifTags, Image
 
+from dgcc import CrowdCounter, Zones
 from pipeline.counting.video import read_frames
 from tests.cli.test_count_outputs import count  # noqa: F401
 from tests.counting.cameras import PASSWORD, Camera
@@ -143,3 +145,12 @@ def test_a_stream_is_counted_through_a_restart_until_ctrl_c(count, camera, caplo
     assert lines("c.csv")[:-1] == record, "a second run adds to the record"
     assert "may hold labels or other data" in count("day2 --csv c.csv", succeeds=False)
     cameras[1].stop()
+
+
+def test_python_counts_a_camera_as_it_counts_a_photo(camera, model):
+    counter = CrowdCounter(model)
+    zones = Zones.parse(document(zone("left", 0, 0, 80, 48), width=160, height=48))
+    crowd = zones.apply(next(counter.watch(camera.url("still.jpg"))).crowd)
+    photo = counter.analyse(crowd.pixels)
+    assert crowd.pixels.shape == (48, 160, 3)
+    assert crowd.zones["left"] == pytest.approx(photo.within(box(0, 0, 80, 48)), rel=1e-4)
