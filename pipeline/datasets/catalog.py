@@ -43,7 +43,7 @@ class Catalog:
         return "+".join(dataset.title for dataset in self.members(role))
 
     def has(self, role: str, part: str) -> bool:
-        return all(part in dataset.splits for dataset in self.members(role))
+        return all(getattr(self.datasets.get(name), part, None) for name in role.split("+"))
 
     def splits(self, role: str, part: str) -> tuple[Split, ...]:
         return tuple(dataset.splits[part] for dataset in self.members(role))

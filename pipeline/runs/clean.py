@@ -18,7 +18,9 @@ def unreferenced(project: Project, features: bool) -> list[Path]:
         own = {} if profile == "demo" else present.data.own
         method = next(m for m in (present.method, *present.methods) if present.offers(m, profile))
         overrides = {"profile": profile, "data.own": own, "method": method}
-        settings = present.overridden(overrides, "params.yaml")
+        settings = present.overridden(
+            overrides | {"sweep.tables": None, "sweep.sources": None}, "params.yaml"
+        )
         other = Project(settings, project.folder, project.home)
         if other.catalog_file.exists():
             for run in (entry.run for entry in all_entries(other)):

@@ -82,7 +82,7 @@ def is_forced() -> bool:
     from dvc.repo import Repo  # slow to import
 
     with Repo() as repo:
-        return not repo.stage.get_target(os.environ["DVC_STAGE"]).changed_deps()
+        return not any(dep.status() for dep in repo.stage.get_target(os.environ["DVC_STAGE"]).deps)
 
 
 def run_stage(stage: Callable[[Project], None]) -> None:
