@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..datasets.density import per_pixel
+from ..images.cells import per_pixel
 from ..images.scaling import Size
 from .polygons import Polygon, pixels_inside
 

@@ -35,13 +35,6 @@ def density_map(points: np.ndarray, size: Size, kernel: int, sigma: float) -> np
     return flat.reshape(height, width).astype(np.float32)
 
 
-def per_pixel(cells: np.ndarray, cell: int, size: Size) -> np.ndarray:
-    """Spreads heads per square of `cell` pixels over the image, keeping their sum: [H, W]."""
-    columns, rows = (np.arange(side) // cell for side in size)
-    areas = np.outer(np.bincount(rows), np.bincount(columns))  # edge cells are cut short
-    return (cells / areas).astype(np.float32)[np.ix_(rows, columns)]
-
-
 def holds_density(path: Path, split: Split) -> bool:
     """Whether the file reads whole, and each map sums to its image's heads."""
     try:

@@ -79,6 +79,11 @@ def to_pixels(image: Image.Image, size: Size) -> np.ndarray:
     return np.array(rgb.resize(size, Image.Resampling.LANCZOS))
 
 
+def decode_smaller(image: Image.Image, size: Size) -> None:
+    """Lets an unread JPEG skip the detail that an upright copy of `size` would lose."""
+    image.draft(None, size if upright_size(image) == image.size else size[::-1])
+
+
 def read_pixels(path: Path, size: Size) -> np.ndarray:
     with opened(path) as image:
         return to_pixels(image, size)

@@ -3,6 +3,8 @@
 import math
 
 Size = tuple[int, int]  # width, height
+QUICK_SIDE = 11 / 24  # 768 rows become 352, a multiple of 32 that the network need not pad
+QUICK_LEAST_AREA = QUICK_SIDE**2 * 1024 * 768
 
 
 def shrunk(size: Size, factor: float) -> Size:
@@ -19,6 +21,6 @@ def cap_side(size: Size, long_side: int) -> Size:
     return shrunk(size, long_side / max(size))
 
 
-def halved(size: Size) -> Size:
-    """Half of each side, but a small photo keeps at least the area of 512 × 384."""
-    return cap_area(size, max(math.prod(size) / 4, 512 * 384) / 1e6)
+def quick_size(size: Size) -> Size:
+    """A share of each side. A small photo, whose heads have few pixels to lose, shrinks less."""
+    return cap_area(size, max(QUICK_SIDE**2 * math.prod(size), QUICK_LEAST_AREA) / 1e6)

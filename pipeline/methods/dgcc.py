@@ -74,7 +74,8 @@ class Method(Counter):
             return self._density(self.estimator(parts), parts, x) * self.heads_per_unit
         values = self.dicm @ self.estimator.weight[0]  # [M]
         keys = self.dicm.T * self.logit_scale  # [C, M]
-        blocks = self._unit(self.di_unit, parts).split(math.ceil(READ_BLOCK / len(values)), dim=1)
+        queries, most = self._unit(self.di_unit, parts), math.ceil(READ_BLOCK / len(values))
+        blocks = [queries] if torch.compiler.is_exporting() else queries.split(most, dim=1)
         scores = torch.cat([(f @ keys).softmax(dim=2) @ values for f in blocks], dim=1)
         return self._density(scores, parts, x) * self.heads_per_unit
 

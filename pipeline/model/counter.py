@@ -3,14 +3,13 @@
 Inputs are [B, H, W, channels] in cells: pixels, or a frozen encoder's patches.
 """
 
-import itertools
-import math
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 
+from ..images.cells import fill_in_tiles, grid_of
 from ..recipe import Feature, Recipe, Section
 from .backbones import Backbone, upsample
 from .devices import autocast
@@ -84,14 +83,7 @@ class Counter(nn.Module, ABC):
 
         A large image goes in tiles that overlap by the backbone's reach, so seams change nothing.
         """
-        r = self.reduction
-        height, width = (math.ceil(side / r) for side in x.shape[:2])
-        window, reach = self.backbone.window // r, self.backbone.reach // r
-        step = max(height, width) if height * width <= window**2 else window - 2 * reach
-        heads = torch.empty(height, width, device=x.device)
-        for top, left in itertools.product(range(0, height, step), range(0, width, step)):
-            y0, x0 = max(top - reach, 0), max(left - reach, 0)
-            y1, x1 = min(top + step, height), min(left + step, width)
-            tile = self(x[None, y0 * r : (y1 + reach) * r, x0 * r : (x1 + reach) * r])[0]
-            heads[top:y1, left:x1] = tile[top - y0 : y1 - y0, left - x0 : x1 - x0]
+        heads = torch.empty(grid_of(x.shape, self.reduction), device=x.device)
+        window, reach = self.backbone.window, self.backbone.reach
+        fill_in_tiles(heads, lambda tile: self(tile[None])[0], x, self.reduction, window, reach)
         return heads

@@ -7,14 +7,11 @@ import torch
 
 from ..recipe import Precision
 from ..support.errors import UserError
+from ..support.threads import core_count
 
 # Faulting in large maps page by page takes a quarter of VGG's time. torch reads this once.
 if Path("/sys/kernel/mm/transparent_hugepage").is_dir():
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def list_devices(kind: str = "auto") -> list[torch.device]:

@@ -1,17 +1,12 @@
-"""Work on several images at once."""
+"""Work on several images at once, with torch."""
 
 import threading
-from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
-from itertools import chain, islice
-from typing import TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from ..support.threads import Item, Result, ordered_map
 
 _mps = threading.Lock()
 
@@ -24,27 +19,20 @@ def exclusive_use(device: torch.device) -> AbstractContextManager[object]:
 def parallel_map(
     work: Callable[[Item], Result], items: Iterable[Item], most: int, device: torch.device
 ) -> Generator[Result, None, None]:
-    """Results in order, from at most `most` threads. Items are drawn only as they are needed.
+    """Results in order, from at most `most` threads.
 
     One image per core is faster than every core on each image. MPS gets a single thread, since
     several crash it (pytorch#197805).
     """
-    cores, items = torch.get_num_threads(), iter(items)
-    first = list(islice(items, 1 if device.type == "mps" else min(cores, most)))
-    workers = len(first)
-    if workers <= 1:
-        yield from map(work, chain(first, items))
-        return
-    pool = ThreadPoolExecutor(workers)
-    pending: deque[Future[Result]] = deque()
+    most = 1 if device.type == "mps" else min(torch.get_num_threads(), most)
+    return ordered_map(work, items, most, _sharing_cores)
+
+
+@contextmanager
+def _sharing_cores(workers: int) -> Iterator[None]:
+    cores = torch.get_num_threads()
     torch.set_num_threads(cores // workers)
     try:
-        for item in chain(first, items):
-            pending.append(pool.submit(work, item))
-            if len(pending) == 2 * workers:  # one slow item does not idle the other threads
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield
     finally:
-        pool.shutdown(cancel_futures=True)
         torch.set_num_threads(cores)

@@ -82,9 +82,13 @@ class FrozenEncoder(nn.Module):
             spans(rows, self.tile_cells), spans(columns, self.tile_cells)
         ):
             tile = pixels[y.start * PATCH : y.stop * PATCH, x.start * PATCH : x.stop * PATCH]
-            values = self.encode_tile(normalise(tile.permute(2, 0, 1)[None], PATCH))
-            features[y, x] = (values / FEATURE_STEP).round().clamp(-127, 127)
+            features[y, x] = self.tile_features(tile)
         return features
+
+    def tile_features(self, pixels: Tensor) -> Tensor:
+        """`forward` for one tile."""
+        values = self.encode_tile(normalise(pixels.permute(2, 0, 1)[None], PATCH))
+        return (values / FEATURE_STEP).round().clamp(-127, 127).to(torch.int8)
 
     def encode_tile(self, tile: Tensor) -> Tensor:
         """[1, 3, H, W] to the layer-normed taps, [h, w, taps × D]."""
@@ -100,9 +104,14 @@ class FrozenEncoder(nn.Module):
         return torch.cat(tapped, dim=1).view(rows, columns, -1)
 
     def _position(self, rows: int, columns: int) -> Tensor:
+        if torch.compiler.is_exporting():  # the sizes are symbols
+            return self._resized_position(rows, columns)
         if (rows, columns) not in self._positions:
-            grid = self.pos_embed[:, 1:].mT.unflatten(2, (PRETRAINED_GRID, PRETRAINED_GRID))
-            # Antialiased bicubic resampling is not available on every accelerator.
-            resized = F.interpolate(grid.cpu(), (rows, columns), mode="bicubic", antialias=True)
-            self._positions[rows, columns] = resized.to(grid.device)
+            self._positions[rows, columns] = self._resized_position(rows, columns)
         return self._positions[rows, columns]
+
+    def _resized_position(self, rows: int, columns: int) -> Tensor:
+        grid = self.pos_embed[:, 1:].mT.unflatten(2, (PRETRAINED_GRID, PRETRAINED_GRID))
+        # Antialiased bicubic resampling is not available on every accelerator.
+        resized = F.interpolate(grid.cpu(), (rows, columns), mode="bicubic", antialias=True)
+        return resized.to(grid.device)

@@ -94,6 +94,8 @@ class Convolution(nn.Conv2d):
         super().__init__(before, after, 3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
+        if torch.compiler.is_exporting():
+            return super().forward(x)
         channels, height, width = x.shape[1:]
         is_large = channels >= LEAST_CHANNELS and height * width >= LEAST_PIXELS
         if not (is_large and x.is_cpu) or torch.is_autocast_enabled("cpu"):

@@ -8,8 +8,9 @@ import numpy as np
 import torch
 
 from ..config.experiments import HEADLINES
-from ..datasets.density import density_map, per_pixel
+from ..datasets.density import density_map
 from ..datasets.samples import Sample
+from ..images.cells import per_pixel
 from ..methods._loading import load_model
 from ..model.counter import Counter
 from ..reporting.feature_figures import Scene

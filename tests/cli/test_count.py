@@ -54,7 +54,7 @@ def test_a_path_an_image_an_array_and_the_command_agree(dgcc, model):
 
 def test_a_model_that_overflows_is_refused(dgcc, model):
     counter = CrowdCounter(model)
-    counter.counter.heads_per_unit = 1e38
+    counter.runtime.counter.heads_per_unit = 1e38
     with pytest.raises(UserError, match=r"tiny\.safetensors: the model is damaged"):
         counter.count(photo("a.png"))
 

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.datasets.checking import checked_samples
-from pipeline.datasets.density import density_map, per_pixel, write_density
+from pipeline.datasets.density import density_map, write_density
 from pipeline.datasets.folder import read_folder
 from pipeline.datasets.samples import Split
+from pipeline.images.cells import per_pixel
 from pipeline.images.decoding import upright_size
 from pipeline.images.scaling import cap_side
 from tests import reference, tiny

@@ -5,7 +5,9 @@ from typing import Annotated
 
 from typer import Option
 
-Model = Annotated[Path | None, Option(help="A .safetensors model; by default the shipped one.")]
+Model = Annotated[
+    Path | None, Option(help="An .onnx or .safetensors model; by default the shipped one.")
+]
 Encoder = Annotated[
     Path | None,
     Option(help="A folder with the encoder's model.safetensors.", envvar="DGCC_ENCODER"),

@@ -1,0 +1,1 @@
+"""What computes heads from pixels: ONNX Runtime, or torch."""
