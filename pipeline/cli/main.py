@@ -6,8 +6,9 @@ import sys
 import typer
 
 from ..support.errors import UserError
+from ..support.extras import needing_the_extra
 from ..support.outputs import printable
-from .commands import counting, datasets, project
+from .commands import counting, datasets, exporting, project
 
 commands = typer.Typer(
     help="Count people in photos and videos, and train counters that work in unseen scenes.",
@@ -21,6 +22,7 @@ for command in (
     counting.count,
     datasets.inspect,
     datasets.evaluate,
+    exporting.export,
     project.init,
     project.report,
     project.compare,
@@ -34,6 +36,7 @@ def app() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # any file's name can then be printed
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        commands()
+        with needing_the_extra("this command"):
+            commands()
     except (UserError, OSError) as error:
         sys.exit("\n".join(map(printable, f"error: {error}".split("\n"))))

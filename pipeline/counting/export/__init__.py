@@ -1,0 +1,1 @@
+"""From a trained torch model to an ONNX file. It needs the `train` extra."""
