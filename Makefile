@@ -20,6 +20,7 @@ lint: setup
 
 bench: setup
 	$(RUN) python -m tests.bench.compare
+	$(RUN) python -m tests.bench.counting
 
 # Needs root and `apt-get install slurm-wlm munge`.
 test-slurm: setup
@@ -27,5 +28,5 @@ test-slurm: setup
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --constraint constraints.txt --editable '.[dev]'
+	.venv/bin/pip install --constraint constraints.txt --editable '.[train,dev]'
 	touch $@

@@ -16,10 +16,11 @@ from contextlib import ExitStack
 
 import torch
 
-from pipeline.model.devices import core_count, uses_bfloat16
+from pipeline.model.devices import uses_bfloat16
 from pipeline.support.files import write_json
+from pipeline.support.threads import core_count
 from tests import tiny
-from tests.bench import workloads
+from tests.bench import counting, workloads
 
 SIDES, HEADS_PER_SAMPLE = ("baseline", "ours"), 1000
 CPU, GPU = torch.device("cpu"), torch.device("cuda")
@@ -75,8 +76,7 @@ class Report(dict):
         super().__init__(hardware=hardware | {"not_measured": {}})
 
     def add(self, name, unit, baseline, ours):
-        figures = {"baseline": round(baseline, 4), "ours": round(ours, 4)}
-        self[name] = figures | {"ratio": round(baseline / ours, 2), "unit": unit}
+        self[name] = counting.row(unit, baseline, ours)
         print(name, self[name], flush=True)
 
     def skip(self, name, reason):
