@@ -10,7 +10,9 @@ import numpy as np
 
 from ..counting.counter import CrowdCounter
 from ..datasets.folder import Folder, Labelled
-from ..images.decoding import IMAGE_SUFFIXES
+from ..datasets.placement import upright_points
+from ..images.decoding import IMAGE_SUFFIXES, opened, orientation
+from ..reporting.localisation import count_matches, match_scores
 from ..reporting.metrics import METRICS
 from ..support.console import say, track
 from ..support.errors import UserError
@@ -26,6 +28,8 @@ from ..support.outputs import (
 WORST = 5
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
+Matches = tuple[int, int]  # an image's marks, and those that lie on a head
+
 
 class Score(NamedTuple):
     image: str
@@ -40,6 +44,7 @@ class Evaluation:
     csv: Path | None
     plot: Path | None
     as_json: bool
+    radius: float  # within which a mark may match a head, in pixels
 
     def check(self, models: Iterable[Path]) -> None:
         """Refuses bad labels and harmful outputs, before the model loads."""
@@ -67,9 +72,12 @@ class Evaluation:
 
     def run(self, counter: CrowdCounter) -> None:
         split, labelled = self._scored()
-        scores = self._count(counter, labelled)
+        scores, matches = self._count(counter, labelled)
         report = {"split": split, "images": len(scores), "skipped": len(self.folder.skipped)}
         report |= {"format": self.folder.format} | _summary(scores)
+        if not self.folder.why_counts_only and (heads := sum(score.truth for score in scores)):
+            marks, matched = np.sum(matches, axis=0).tolist()
+            report |= {"radius": self.radius} | match_scores(matched, marks, heads)
         (say if is_stdout(self.csv) else print)(
             json.dumps(report) if self.as_json else _text(report)
         )
@@ -87,31 +95,38 @@ class Evaluation:
             raise UserError(f"{folder.path}: it has no split {split}, only {', '.join(splits)}")
         return split, splits[split]
 
-    def _count(self, counter: CrowdCounter, labelled: Labelled) -> list[Score]:
+    def _count(
+        self, counter: CrowdCounter, labelled: Labelled
+    ) -> tuple[list[Score], list[Matches]]:
         """A photo that cannot be read is named, and the others still reach the CSV file."""
 
-        def attempt(image: Path) -> Score | UserError:
-            name = image.relative_to(self.folder.path).as_posix()
+        def attempt(image: Path) -> tuple[Score, Matches] | UserError:
+            name, note = image.relative_to(self.folder.path).as_posix(), labelled[image]
             try:
-                return Score(name, labelled[image].count, round(counter.count(image), 3))
+                crowd = counter.analyse(image)
+                with opened(image) as photo:
+                    heads = upright_points(note, crowd.original, orientation(photo), image)
             except UserError as error:
                 return error
+            matches = len(crowd.points), count_matches(crowd.points, heads, self.radius)
+            return Score(name, note.count, round(crowd.count, 3)), matches
 
-        scores = []
+        scores, matches = [], []
         results = counter.map(attempt, labelled)
         with csv_output(self.csv, Score._fields) as add:
             for result in track(results, "evaluate", len(labelled)):
                 if isinstance(result, UserError):
                     say(printable(f"error: {result}"))
                 else:
-                    add([result])
-                    scores.append(result)
+                    add(result[:1])
+                    scores.append(result[0])
+                    matches.append(result[1])
         if failed := len(labelled) - len(scores):
             raise UserError(
                 f"{failed} of {len(labelled)} photos could not be counted, so there is no score. "
                 "Mend them, or remove them with their labels."
             )
-        return scores
+        return scores, matches
 
 
 def _summary(scores: list[Score]) -> dict[str, Any]:
@@ -130,6 +145,9 @@ def _headline(report: dict[str, Any]) -> str:
 
 def _text(report: dict[str, Any]) -> str:
     skipped = [f"Unlabelled photos left out: {report['skipped']}"] if report["skipped"] else []
+    marks = (
+        "Marks within {radius:g} px: precision {precision:.3f}, recall {recall:.3f}, F1 {f1:.3f}"
+    )
     worst = (
         f"{s['truth']:8} {s['predicted']:10.1f}  {printable(s['image'])}" for s in report["worst"]
     )
@@ -137,6 +155,7 @@ def _text(report: dict[str, Any]) -> str:
         [
             _headline(report),
             f"Bias {report['bias']:+.2f} people per image (predicted minus true)",
+            *([marks.format(**report)] if "f1" in report else []),
             printable(f"Labels: {report['format']}"),
             *skipped,
             "\n   truth  predicted  worst images",

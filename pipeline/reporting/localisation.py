@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 def count_matches(marks: np.ndarray, heads: np.ndarray, radius: float) -> int:
     """The most pairs of a mark and a head at most `radius` apart, with no point in two pairs.
 
-    Both are [N, 2]. Precision is this over the marks, and recall is this over the heads.
+    Both are [N, 2].
     """
     m, n = len(marks), len(heads)
     if not m or not n:
@@ -21,3 +21,10 @@ def count_matches(marks: np.ndarray, heads: np.ndarray, radius: float) -> int:
     ends = np.concatenate([np.arange(m), m + near["j"], np.full(n, sink)], dtype=np.int32)
     graph = csr_array((np.ones_like(starts), (starts, ends)), shape=(sink + 1, sink + 1))
     return int(maximum_flow(graph, source, sink).flow_value)
+
+
+def match_scores(matched: int, marks: int, heads: int) -> dict[str, float]:
+    shares = matched / max(marks, 1), matched / heads, 2 * matched / (marks + heads)
+    return {
+        name: round(x, 3) for name, x in zip(("precision", "recall", "f1"), shares, strict=True)
+    }

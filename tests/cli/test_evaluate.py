@@ -3,7 +3,9 @@
 import io
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
@@ -14,9 +16,16 @@ from tests.datasets import formats
 PREDICTED = {"1": 1.0, "2": 1.5, "3": 4.0, "café 4": 2.0}  # of 3, 1, 0 and 2
 
 
+def crowd(count):
+    """Its marks all lie 5 pixels from the doubled head of image 1."""
+    return SimpleNamespace(
+        count=count, points=np.tile([13.5, 24.25], (round(count), 1)), original=(80, 50)
+    )
+
+
 @pytest.fixture
 def evaluate(dgcc, model, monkeypatch):
-    monkeypatch.setattr(CrowdCounter, "count", lambda _, image: PREDICTED[image.stem])
+    monkeypatch.setattr(CrowdCounter, "analyse", lambda _, image: crowd(PREDICTED[image.stem]))
     return lambda *arguments, **result: dgcc("evaluate", *arguments, "--model", model, **result)
 
 
@@ -28,6 +37,8 @@ def test_scores_bias_and_worst_images(evaluate, write):
     assert worst == [("3", 0, 4), ("1", 3, 1), ("2", 1, 1.5), ("café 4", 2, 2)]
     assert report.pop("format") in ("CSV", "Pascal VOC", "CSV counts")
     scores = {"mae": 1.62, "rmse": 2.25, "bias": 0.62}
+    if write is not formats.counts:  # one of 9 marks lies on one of 6 heads
+        scores |= {"radius": 8, "precision": 0.111, "recall": 0.167, "f1": 0.133}
     assert report == {"split": "all", "images": 4, "skipped": 0} | scores
 
 
@@ -74,7 +85,7 @@ def test_no_output_harms_a_users_file(evaluate, monkeypatch, output):
     Path("link.csv").symlink_to("set/heads.csv")
     Image.effect_noise((30, 30), 50).save("holiday.png")
     before = {path: path.read_bytes() for path in Path().rglob("*.*")}
-    monkeypatch.delattr(CrowdCounter, "count")
+    monkeypatch.delattr(CrowdCounter, "analyse")
     assert output.split()[1] in evaluate("set", *output.split(), succeeds=False)
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
 
@@ -91,9 +102,23 @@ def test_finished_counts_outlive_an_interruption(evaluate, monkeypatch):
     def count(_, image):
         if image.stem == "3":
             raise KeyboardInterrupt
-        return 7.0
+        return crowd(7.0)
 
     formats.one_csv(Path("set"))
-    monkeypatch.setattr(CrowdCounter, "count", count)
+    monkeypatch.setattr(CrowdCounter, "analyse", count)
     evaluate("set", "--csv", "scores.csv", succeeds=False)
     assert Path("scores.csv").read_text() == "image,truth,predicted\n1.jpg,3,7.0\n2.jpg,1,7.0\n"
+
+
+def test_a_mark_matches_only_within_the_radius(evaluate):
+    formats.one_csv(Path("set"))
+    assert "within 5 px: precision 0.111, recall 0.167, F1 0.133" in evaluate("set", "--radius", 5)
+    assert "F1 0.000" in evaluate("set", "--radius", 4.9)
+
+
+def test_dgcc_s_own_marks_do_not_pass_for_labels(dgcc, model):
+    formats.images(Path("bare")), formats.voc(Path("boxes"))
+    for folder in ("bare", "boxes"):
+        dgcc("count", folder, "--model", model, "--points", f"{folder}/marks.csv")
+    assert "marks.csv: these are the marks of" in dgcc("inspect", "bare", succeeds=False)
+    assert json.loads(dgcc("inspect", "boxes", "--json"))["format"] == "Pascal VOC"

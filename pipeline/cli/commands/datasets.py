@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .options import AsJson, Device, Encoder, Megapixels, Model
+from .options import AsJson, Device, Encoder, Megapixels, Model, Quick
 
 Dataset = Annotated[Path, Argument(help="A folder of labelled photos, or one annotation file.")]
 Labels = Annotated[
@@ -54,6 +54,10 @@ def evaluate(
     labels: Labels = None,
     empty: Empty = False,
     skip_unlabelled: SkipUnlabelled = False,
+    radius: Annotated[
+        float, Option(min=0, max=100, help="Pixels within which a mark matches a head.")
+    ] = 8,
+    quick: Quick = False,
     megapixels: Megapixels = None,
     encoder: Encoder = None,
     device: Device = "auto",
@@ -64,6 +68,8 @@ def evaluate(
     from ..evaluation import Evaluation
 
     labelled = read_folder(folder, Reading(labels or (), empty, skip_unlabelled))
-    evaluation = Evaluation(labelled, split, csv, plot, as_json)
+    evaluation = Evaluation(labelled, split, csv, plot, as_json, radius)
     evaluation.check(models=[model or SHIPPED_MODEL, *(encoder.glob("*") if encoder else [])])
-    evaluation.run(CrowdCounter(model, megapixels=megapixels, encoder=encoder, device=device))
+    evaluation.run(
+        CrowdCounter(model, megapixels=megapixels, encoder=encoder, device=device, quick=quick)
+    )

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 from scipy.io.matlab import MatReadError
 
 from ...support.errors import UserError
@@ -77,6 +78,12 @@ def _read_file(file: Path, read: Reader, images: ImageIndex) -> list[Annotation]
         notes = [replace(note, file=file) for note in read(file, images)]
         if not all(note.image and isinstance(note.image, str) for note in notes):
             raise ValueError("an entry names no image; give each its file's name")
+        places = np.array([(mark.x, mark.y) for note in notes for mark in note.marks])
+        if len(places) > 2 and (places % 0.25 == 0.125).all():  # as `Crowd.points` rounds them
+            raise Unrecognised(
+                "these are the marks of `dgcc count --points`, uncorrected. To use them as labels, "
+                "move or add a mark, or round them to whole pixels"
+            )
         return notes
     except Unrecognised:
         raise
