@@ -21,7 +21,7 @@ from pipeline.support.files import read_json, write_json
 ROOT = Path(__file__).parents[2]
 REPORT, RELEASE = ROOT / "reports/benchmarks.json", "815b040"
 TURNS = 3
-FURTHER, FURTHER_QUICK = 6, 24  # photos after the first; even, for two cores
+FURTHER, FURTHER_QUICK = 4, 20  # photos after the first; even, for two cores
 
 
 def row(unit, baseline, ours):
