@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from pipeline.datasets.generated.scenes import DOMAINS, draw_scene
 from pipeline.support.files import read_json, write_json
@@ -37,11 +38,11 @@ def check_out_release(folder):
 
 
 def make_photos(folder, count):
-    """A network's time does not depend on what the photo shows."""
+    """Scenes side by side, since the release would shrink an enlarged one again."""
     photos = [folder / f"{index}.jpg" for index in range(count)]
     for index, path in enumerate(photos):
         scene = draw_scene(DOMAINS["shb"], np.random.default_rng(index))[0]
-        scene.resize((1024, 768)).save(path, quality=90)
+        Image.fromarray(np.tile(scene, (4, 4, 1))[:768, :1024]).save(path, quality=90)
     return photos
 
 
