@@ -20,7 +20,7 @@ from .zones import Zones as Zones  # `dgcc` takes its names from here
 if TYPE_CHECKING:
     from .runtimes.torch_runtime import TorchRuntime
 
-SHIPPED_MODEL = Path(__file__).parents[1] / "shipped" / "model.safetensors"
+SHIPPED_MODEL = Path(__file__).parents[1] / "shipped" / "model.onnx"
 MOST_AT_ONCE = 4  # photos in memory
 
 

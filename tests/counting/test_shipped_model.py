@@ -10,12 +10,18 @@ from pipeline.datasets.generated.scenes import DOMAINS, draw_scene
 
 
 @pytest.fixture(scope="module")
-def counter(dinov2):
+def counter():
     return CrowdCounter()
 
 
 def test_it_is_small():
-    assert SHIPPED_MODEL.stat().st_size < 5e6
+    assert SHIPPED_MODEL.stat().st_size <= 25e6
+
+
+def test_it_was_exported_from_the_weights_beside_it(counter):
+    image = draw_scene(DOMAINS["sha"], np.random.default_rng([0, 0]))[0]
+    original = CrowdCounter(SHIPPED_MODEL.with_suffix(".safetensors"))
+    assert counter.count(image) == pytest.approx(original.count(image), rel=0.02, abs=1)
 
 
 @pytest.mark.parametrize("colour", ["white", "black", "skyblue"])
@@ -28,8 +34,7 @@ def test_a_generated_crowd_is_about_right(counter):
     assert counter.count(image) == pytest.approx(len(heads), rel=0.35)
 
 
-def test_no_head_is_lost_or_doubled_at_a_seam(counter):
-    """Side by side, the scenes are cut into tiles at other places."""
+def test_scenes_side_by_side_add_up(counter):
     image = draw_scene(DOMAINS["shb"], np.random.default_rng([1, 1]))[0]
     together = counter.count(np.tile(image, (1, 4, 1)))
     assert together == pytest.approx(4 * counter.count(image), rel=0.1)
