@@ -1,11 +1,10 @@
 """Trains and scores the tables' rows, and gathers every finished run's predictions."""
 
-from pipeline.runs.figure_data import keep_for_figures
 from pipeline.runs.launch import launch
 from pipeline.runs.plan import all_entries, merged_jobs, table_entries, trained_entries
 from pipeline.runs.project import Project, run_stage
 from pipeline.runs.reported import ReportedRuns
-from pipeline.runs.results import collect
+from pipeline.runs.results import collect, keep_for_figures
 from pipeline.support.console import say
 
 

@@ -1,6 +1,5 @@
 """Takes from finished runs what Figures 4 to 6 show, for the first seed."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,33 +13,15 @@ from ..images.cells import per_pixel
 from ..methods._loading import load_model
 from ..model.counter import Counter
 from ..reporting.feature_figures import Scene
-from ..support.files import copy, read_json, write_json
+from ..support.files import read_json
 from ..training.cache import FeatureCache
 from ..training.predict import head_map
 from .inputs import ensure_cached
 from .plan import Entry
 from .project import Project
-from .run import CLUSTERS, EMBEDDING, MODEL
+from .run import CLUSTERS, MODEL
 
-RIVALS = {"man": "MAN", "baseline": "Baseline"}  # Figure 5 shows the first that has run
 QUANTILES = (0.25, 0.6, 0.95)  # of the target's counts: the images are not picked by their error
-
-
-def keep_for_figures(project: Project, entries: Sequence[Entry]) -> None:
-    """Copies the embeddings and a rival's model out of the store. A main entry comes first."""
-    main, folder = entries[0], project.outputs / "results"
-    entries = [e for e in entries if e.run.recipe.seed == main.run.recipe.seed]
-    tables = [table for table in project.experiments.tables.values() if table.embed]
-    labels = {variant: label for table in tables for label, variant in table.rows.items()}
-    embeddings = {
-        f"{labels[entry.variant]}, {project.catalog.title(entry.source)}": embedding
-        for entry in entries
-        if entry.job.embeds and (embedding := entry.run.read(EMBEDDING))
-    }
-    write_json(folder / "embeddings.json", embeddings)
-    peers = {e.variant: e.run for e in entries if e.source == main.source and not e.run.outputs}
-    for variant in [v for v in RIVALS if v in peers and peers[v].has(MODEL)][:1]:
-        copy(peers[variant].path(MODEL), folder / f"{RIVALS[variant]}.safetensors")
 
 
 class FigureData:

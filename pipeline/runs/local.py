@@ -7,36 +7,38 @@ from collections.abc import Generator, Sequence
 from multiprocessing.connection import wait
 from typing import Any
 
-import torch
-
 from ..config.settings import Settings
-from ..model.devices import core_count, list_devices
 from ..support.errors import UserError
+from ..support.threads import core_count
 from .run import Job
 
 
 class LocalPool:
+    """Only the fork server imports torch, which takes seconds."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.devices = list_devices(settings.compute.device)
+        self.context: Any = multiprocessing.get_context(
+            "spawn" if sys.platform == "win32" else "forkserver"
+        )
+        augmentation = ["torchvision"] if settings.active.train.jitter else []
+        self.context.set_forkserver_preload(["pipeline.runs.worker", *augmentation])
+        with self.context.Pool(1) as pool:
+            self.devices = pool.apply(device_names, [settings.compute.device])
         # Threads per run never depend on the other runs, since they change the rounding.
         threads = settings.active.resources.threads or core_count()
-        on_cpu = self.devices[0].type == "cpu"
-        fitting = max(1, core_count() // threads) if on_cpu else len(self.devices)
+        fitting = max(1, core_count() // threads) if self.devices == ["cpu"] else len(self.devices)
         self.workers = settings.compute.workers or fitting
 
     def run(self, jobs: Sequence[Job]) -> Generator[list[tuple[Job, str]]]:
         """Yields, about once a second, the jobs that have ended and how."""
-        context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-        augmentation = ["torchvision"] if any(job.run.recipe.train.jitter for job in jobs) else []
-        context.set_forkserver_preload(["pipeline.runs.worker", *augmentation])
         waiting = list(jobs)
-        running: dict[Any, tuple[Any, Job, torch.device]] = {}  # by the process's sentinel
+        running: dict[Any, tuple[Any, Job, str]] = {}  # by the process's sentinel
         idle = list(itertools.islice(itertools.cycle(self.devices), self.workers))
         while waiting or running:
             while waiting and idle:
                 job, device = waiting.pop(0), idle.pop(0)
-                process = context.Process(  # type: ignore[attr-defined]
+                process = self.context.Process(
                     target=work, args=(job, device, self.settings), daemon=True
                 )
                 process.start()
@@ -53,7 +55,13 @@ class LocalPool:
             yield ended
 
 
-def work(job: Job, device: torch.device, settings: Settings) -> None:
+def device_names(kind: str) -> list[str]:
+    from ..model.devices import list_devices
+
+    return list(map(str, list_devices(kind)))
+
+
+def work(job: Job, device: str, settings: Settings) -> None:
     from .worker import execute  # the fork server has it loaded
 
     try:

@@ -8,11 +8,13 @@ import pandas as pd
 from ..datasets.catalog import Catalog, Dataset
 from ..reporting.record import COLUMNS, DatasetFacts, Record, Results, RunFacts
 from ..reporting.tracking import History
+from ..support.files import copy, write_json
 from .plan import Entry
 from .project import Project
 from .reported import Outcome, ReportedRuns
-from .run import EMBEDDING, HISTORY
+from .run import EMBEDDING, HISTORY, MODEL
 
+RIVALS = {"man": "MAN", "baseline": "Baseline"}  # Figure 5 shows the first that has run
 PRIVATE = {"data": {"root", "own"}, "compute": True}  # a machine's paths stay out of reports
 
 
@@ -53,6 +55,23 @@ def outcomes(
             scores[*key, catalog.name(target)] = zip(names, split.counts, predicted, strict=True)
     rows = [key + row for key, images in scores.items() for row in images]
     return list(runs.values()), pd.DataFrame(rows, columns=COLUMNS).round({"predicted": 3})
+
+
+def keep_for_figures(project: Project, entries: Sequence[Entry]) -> None:
+    """Copies the embeddings and a rival's model out of the store. A main entry comes first."""
+    main, folder = entries[0], project.outputs / "results"
+    entries = [e for e in entries if e.run.recipe.seed == main.run.recipe.seed]
+    tables = [table for table in project.experiments.tables.values() if table.embed]
+    labels = {variant: label for table in tables for label, variant in table.rows.items()}
+    embeddings = {
+        f"{labels[entry.variant]}, {project.catalog.title(entry.source)}": embedding
+        for entry in entries
+        if entry.job.embeds and (embedding := entry.run.read(EMBEDDING))
+    }
+    write_json(folder / "embeddings.json", embeddings)
+    peers = {e.variant: e.run for e in entries if e.source == main.source and not e.run.outputs}
+    for variant in [v for v in RIVALS if v in peers and peers[v].has(MODEL)][:1]:
+        copy(peers[variant].path(MODEL), folder / f"{RIVALS[variant]}.safetensors")
 
 
 def histories(entries: Sequence[Entry]) -> dict[str, list[History]]:

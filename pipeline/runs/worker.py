@@ -21,7 +21,8 @@ from ..training.predict import predict
 from .run import CHECKPOINT, CLUSTERS, EMBEDDING, FAILURE, HISTORY, MODEL, PROGRESS, Job, Run
 
 
-def execute(job: Job, device: torch.device, settings: Settings) -> None:
+def execute(job: Job, on: torch.device | str, settings: Settings) -> None:
+    device = torch.device(on)
     run, threads, encoders = (
         job.run,
         settings.active.resources.threads,

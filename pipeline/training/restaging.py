@@ -82,7 +82,7 @@ class Restager:
         image.paste(part)
         return Crop(image, points)
 
-    def _background(self, seed: int) -> Crop:
+    def _background(self, seed: np.integer) -> Crop:
         rng = np.random.default_rng(seed)
         crop = self._zoomed(self.backgrounds, rng, over_head=False)
         return crop._replace(image=_in_rows(crop.image, rng)) if rng.random() < IN_ROWS else crop
@@ -107,7 +107,7 @@ class Restager:
             corner = (head - size * (0.5, 0.3)).clip(0, side - size).astype(int)
             place = rng.integers(side - size + 1)
             mask = Image.new("L", tuple(size))
-            mask.paste(255, (1, 1, *(size - 1)))
+            mask.paste(255, (1, 1, size[0] - 1, size[1] - 1))
             patch = people.image.crop((*corner, *(corner + size)))
             image.paste(patch, (place[0], place[1]), mask.filter(ImageFilter.BoxBlur(1)))
             brought = people.points[~outside(people.points - corner, tuple(size))] - corner + place

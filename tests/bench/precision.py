@@ -1,18 +1,13 @@
-"""`python -m tests.bench.precision`: what rounding does to gradients and counts, on real images.
+"""`python -m tests.bench.precision`: what rounding does to gradients, on real images.
 
 bfloat16 is forced. A processor without it emulates it slowly, which is why the inputs are small.
 """
 
-from unittest.mock import patch
-
-import numpy as np
 import torch
 
-from pipeline.counting.counter import CrowdCounter
 from pipeline.datasets.density import density_map
 from pipeline.model.counter import Crops
 from pipeline.training.learner import Learner
-from pipeline.training.predict import head_map
 from tests import reference
 from tests.bench.workloads import benchmark, paper_counter, training_images
 
@@ -66,27 +61,10 @@ def bfloat16_gradient(samples):
     print("bfloat16 gradient: {} from float32, and its meta-test part {}".format(*errors))
 
 
-def bfloat16_counts(images):
-    counts = []
-    for forced in (False, True):
-        with (
-            patch("pipeline.model.devices.uses_bfloat16", return_value=forced),
-            patch("pipeline.model.preprocess.uses_bfloat16", return_value=forced),
-        ):
-            shipped, paper = CrowdCounter(device="cpu"), paper_counter()
-            counts.append([shipped.count(centre(pixels, 392)) for pixels in images])
-            counts.append([head_map(paper, centre(pixels, 160)).sum() for pixels in images])
-    for name, single, half in zip(["shipped", "untrained paper"], counts, counts[2:], strict=False):
-        pairs = ", ".join(f"{a:.2f} to {b:.2f}" for a, b in zip(single, half, strict=True))
-        print(f"bfloat16 counts, {name} model: {pairs}")
-
-
 def main():
-    dense, sparse = (training_images(benchmark(role)) for role in ("sha", "shb"))
+    dense = training_images(benchmark("sha"))
     float32_gradient(dense)
     bfloat16_gradient(dense)
-    ranked = sorted([*dense, *sparse], key=lambda sample: len(sample.points))
-    bfloat16_counts([s.pixels(s.size) for s in np.take(ranked, [0, 1, -2, -1])])
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def train_step(side, precision, device):
 
 
 def inference(side, device):
-    counter = paper_counter().to(device)
+    counter = paper_counter("auto").to(device)
     pixels = np.random.default_rng(0).integers(0, 255, (768, 1024, 3), np.uint8)
     if side == "ours":
         return lambda: head_map(counter, pixels).sum()

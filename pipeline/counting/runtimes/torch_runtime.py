@@ -27,7 +27,7 @@ class TorchRuntime:
         self.counter = counter = load_model(path).to(self.device)
         counter.precision = precision or counter.precision
         recipe, backbone = counter.recipe, counter.backbone
-        self.preprocess = Preprocessor(recipe.encoder, self.device, encoder, precision or "auto")
+        self.preprocess = Preprocessor(recipe.encoder, self.device, encoder, counter.precision)
         self.about = Description(
             counter.cell,
             recipe.megapixels or DEFAULT_MEGAPIXELS,
