@@ -134,6 +134,9 @@ profiles:
       revision: null # a commit of its weights on the hub; null for the pinned one
       taps: [3, 6, 9] # blocks whose outputs are joined
       tile: 392 # longest side that the encoder sees at once, in pixels
+      tune_from: null # these three are for timm's models, as in `robust` below
+      scale: 1.0
+      cell: 8
     network: {width: 64, channels: 32, dropout: 0.1, scaled_logits: true, gain: 6.0, output: softplus}
     train:
       epochs: 15
@@ -149,6 +152,8 @@ profiles:
       optimizer: adamw
       schedule: cosine
       lr: 0.002
+      encoder_lr: 1.0
+      layer_decay: 1.0
       inner_lr: 0.00002
       weight_decay: 0.05
       clip: true
@@ -228,7 +233,7 @@ profiles:
       inner_lr: 0.00001 # the meta-train step
       weight_decay: 0.0001
       clip: false # limit each pass's gradient to the running mean of their norms
-      density_loss: squared # L_den: squared, poisson, or on cached features transport
+      density_loss: squared # L_den: squared, poisson, or, except on a VGG, transport
       density_weight: 1.0 # weight of L_den
       precision: tf32 # of features, training and scoring: float32, tf32 (on a GPU; float32 on a CPU), bfloat16, or auto for bfloat16 where the hardware has it
       validate_from: 1 # the first epoch that may be chosen

@@ -209,8 +209,10 @@ class Recipe(Section):
                 "train.jitter, zoom, degraded, pasted and backgrounds need pixels, and "
                 f"{self.encoder.name}'s features are cached"
             )
-        if not self.encoder.cached and (self.train.shots or self.train.density_loss == "transport"):
-            raise ValueError("train.shots and train.density_loss: transport need cached features")
+        if not (self.encoder.cached or self.encoder.from_timm) and (
+            self.train.shots or self.train.density_loss == "transport"
+        ):
+            raise ValueError("train.shots and train.density_loss: transport do not suit a VGG")
         if self.divides and self.K < 2:
             raise ValueError("K must be at least 2 where sub-domains are used")
         return self
@@ -241,6 +243,7 @@ class Recipe(Section):
             "loss.S": self.branches == "none" or self.loss.rec == 0,
             "train.density_loss train.density_weight": self.method.file != "dgcc",
             "train.from_shots": not self.train.shots,
+            "encoder.tune_from encoder.scale encoder.cell": not self.encoder.from_timm,
             "train.encoder_lr train.layer_decay": not self.encoder.tune_from,
             "train.over_gaps train.foliage": self.train.restages,
             "train.inner_lr": self.method.gradient != "meta",

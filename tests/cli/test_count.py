@@ -11,6 +11,7 @@ import torch
 from PIL import Image
 
 from dgcc import CrowdCounter, UserError
+from pipeline.model.file import save_model
 from tests import tiny
 from tests.images.test_decoding import save_turned
 
@@ -153,7 +154,6 @@ def test_a_video_is_counted_over_time(dgcc, model, rotation):
         (["a.png", "--polygon", "0,5 0,5; 60,5 0,5; 60,5 40,5"], "a point for decimals"),
         (["a.png", *["--polygon", "0,0 9,0 9,9"] * 2], "given 2 times"),
         (["a.png", "--model", "a.png"], "damaged, or not a dgcc model"),
-        (["a.png", "--encoder", "."], "model.safetensors: not the"),
         (["a.png", "--megapixels", "0"], "megapixels must be above 0"),
     ],
 )
@@ -163,12 +163,30 @@ def test_mistakes_get_a_message_and_harm_nothing(dgcc, arguments, message):
     assert Path("a.png").read_bytes() == before
 
 
-def test_no_network_on_first_use_says_what_to_do(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    command = [sys.executable, "-m", "pipeline.cli", "count", photo(tmp_path / "a.png")]
-    output = tiny.run(tiny.ROOT, *command, succeeds=False)
-    assert "Cannot download the encoder" in output and "--encoder" in output
+@pytest.fixture
+def needs_dinov2(tmp_path, monkeypatch):
+    """A command whose model needs the encoder, with an empty cache."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "empty"))
+    save_model(tiny.counter("fast", {"profiles.fast.encoder.name": "dinov2-s"}), tmp_path / "m")
+    return "count", photo(tmp_path / "a.png"), "--model", "m"
+
+
+def test_no_network_on_first_use_says_what_to_do(dgcc, needs_dinov2, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    output = dgcc(*needs_dinov2, succeeds=False)
+    assert "Connect to the internet" in output and "--encoder" in output
+
+
+def test_an_unwritable_cache_is_not_blamed_on_the_network(dgcc, needs_dinov2, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda url: None)
+    Path("empty").write_text("a file, where a folder is needed")
+    output = dgcc(*needs_dinov2, succeeds=False)
+    assert "HF_HOME to a writable folder" in output and "internet" not in output
+
+
+def test_other_weights_than_the_pinned_ones_are_refused(dgcc, needs_dinov2):
+    Path("model.safetensors").write_text("other weights")
+    assert "at revision 4610ca" in dgcc(*needs_dinov2, "--encoder", ".", succeeds=False)
 
 
 def test_help_imports_nothing_heavy():

@@ -14,8 +14,9 @@ def counter():
     return CrowdCounter()
 
 
-def test_it_is_small():
-    assert SHIPPED_MODEL.stat().st_size <= 25e6
+@pytest.mark.parametrize("suffix", [".onnx", ".safetensors"])
+def test_it_is_small(suffix):
+    assert SHIPPED_MODEL.with_suffix(suffix).stat().st_size <= 25e6
 
 
 def test_it_was_exported_from_the_weights_beside_it(counter):

@@ -27,7 +27,7 @@ def step(model):
     return {name: (value - before[name]).abs().max() for name, value in model.state_dict().items()}
 
 
-@pytest.mark.parametrize("method", ["dgcc", "bl", "man"])
+@pytest.mark.parametrize("method", ["dgcc", "dgcc-plus", "bl", "man"])
 @pytest.mark.parametrize("encoder", [TRANSFORMER, CONVOLUTIONAL, WITH_BATCH_NORM])
 def test_a_frozen_encoder_stays_and_the_cells_cover_any_image(encoder, method):
     model = counter(encoder, method)
