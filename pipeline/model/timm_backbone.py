@@ -87,19 +87,22 @@ class TimmBackbone(Backbone):
         return first
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
+        rows, columns = (
+            (side + self.reduction - 1) // self.reduction for side in pixels.shape[1:3]
+        )
+        return [self._padded_cells(pixels)[:, :rows, :columns].permute(0, 3, 1, 2)]
+
+    def _padded_cells(self, pixels: Tensor) -> Tensor:
+        """[B, h, w, width], for the image padded to whole units."""
         (batch, height, width, _), unit, cell = pixels.shape, self.unit, self.reduction
         x = (pixels.to(self.mean.dtype) - self.mean) / self.std
         x = F.pad(x, (0, 0, 0, -width % unit, 0, -height % unit))
         if not self.settings.tile:
-            return [self._decode(x).permute(0, 3, 1, 2)]
+            return self._decode(x)
         rows, columns = x.shape[1] // unit, x.shape[2] // unit
         tiles = x.reshape(batch, rows, unit, columns, unit, 3).transpose(2, 3).flatten(0, 2)
         cells = self._decode(tiles).unflatten(0, (batch, rows, columns)).transpose(2, 3)
-        return [
-            cells.reshape(batch, rows * unit // cell, columns * unit // cell, -1).permute(
-                0, 3, 1, 2
-            )
-        ]
+        return cells.reshape(batch, rows * unit // cell, columns * unit // cell, -1)
 
     def _decode(self, x: Tensor) -> Tensor:
         """[B, H, W, 3] to [B, H / cell, W / cell, width]."""

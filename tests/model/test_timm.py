@@ -14,7 +14,8 @@ WITH_BATCH_NORM = {"name": "test_resnet", "taps": [2, 3], "cell": 2}
 
 def counter(encoder, method="dgcc", **train):
     overrides = {
-        f"profiles.fast.train.{name}": value for name, value in ({"crop": 32} | train).items()
+        f"profiles.fast.train.{name}": value
+        for name, value in ({"crop": encoder.get("tile") or 40} | train).items()
     }
     return tiny.counter("fast", {"method": method, "profiles.fast.encoder": encoder} | overrides)
 
