@@ -17,7 +17,10 @@ PATCH = 14  # pixels along one side of a frozen encoder's cell
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    # Validated, a default of 1 is the 1.0 that a file would give, and so hashes the same.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, validate_default=True
+    )
 
 
 class Density(Section):

@@ -1,6 +1,7 @@
 """params.yaml, validated."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -197,7 +198,7 @@ class Settings(Section):
                 section = section.get(parent)
                 if not isinstance(section, dict):
                     raise UserError(f"{origin}: {name}: no such setting")
-            section[key] = value
+            section[key] = deepcopy(value)  # a later name may reach into it
         return validated(Settings, values, origin)
 
 

@@ -32,6 +32,7 @@ def test_equal_settings_share_one_run(project):
     same = ["K4", "E1", "M1024-N256", "S2", "kmeans-K4"]
     assert {runs[variant, "sha"] for variant in same} == {runs["ours", "sha"]}
     assert runs["K3", "shb"] == runs["ours", "shb"] != runs["K4", "shb"]
+    assert len({entry.run.cache.folder for entry in all_entries(project)}) == 1
     assert len(merged_jobs(all_entries(project))) == len(set(runs.values())) == 85
 
 
