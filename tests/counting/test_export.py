@@ -54,7 +54,8 @@ def test_the_documented_lines_count_without_dgcc(frozen, monkeypatch, capsys):
 
 
 def test_the_file_names_no_path_of_this_machine(frozen):
-    assert b".py" not in frozen.with_suffix(".onnx").read_bytes()
+    content = frozen.with_suffix(".onnx").read_bytes()
+    assert not any(path in content for path in (bytes(tiny.ROOT), b"site-packages", b'.py"'))
 
 
 def test_a_convnext_in_8_bits_counts_alike(tmp_path):

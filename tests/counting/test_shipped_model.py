@@ -1,12 +1,15 @@
 """The default model, against real head counts."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
 from dgcc import CrowdCounter
 from pipeline.counting.counter import SHIPPED_MODEL
 from pipeline.datasets.generated.scenes import DOMAINS, draw_scene
+from pipeline.support.files import file_digest
+from tests.bench import shipped
 
 
 @pytest.fixture(scope="module")
@@ -23,6 +26,12 @@ def test_it_was_exported_from_the_weights_beside_it(counter):
     image = draw_scene(DOMAINS["sha"], np.random.default_rng([0, 0]))[0]
     original = CrowdCounter(SHIPPED_MODEL.with_suffix(".safetensors"))
     assert counter.count(image) == pytest.approx(original.count(image), rel=0.02, abs=1)
+
+
+def test_its_reported_scores_are_its_own_and_follow_from_the_predictions():
+    files = SHIPPED_MODEL, SHIPPED_MODEL.with_suffix(".safetensors")
+    assert set(pd.read_csv(shipped.PREDICTIONS).model) == set(map(file_digest, files))
+    assert (shipped.FOLDER / "README.md").read_text("utf-8") == shipped.page()
 
 
 @pytest.mark.parametrize("colour", ["white", "black", "skyblue"])
