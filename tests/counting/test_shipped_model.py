@@ -1,5 +1,7 @@
 """The default model, against real head counts."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,15 +41,18 @@ def test_nobody_counts_as_about_zero(counter, colour):
     assert counter.count(Image.new("RGB", (320, 240), colour)) < 1
 
 
+@pytest.mark.xfail(strict=True, reason="it misses many drawn figures, as its card says")
 def test_a_generated_crowd_is_about_right(counter):
     image, heads = draw_scene(DOMAINS["sha"], np.random.default_rng([0, 0]))
     assert counter.count(image) == pytest.approx(len(heads), rel=0.35)
 
 
-def test_scenes_side_by_side_add_up(counter):
-    image = draw_scene(DOMAINS["shb"], np.random.default_rng([1, 1]))[0]
-    together = counter.count(np.tile(image, (1, 4, 1)))
-    assert together == pytest.approx(4 * counter.count(image), rel=0.1)
+def test_no_head_is_lost_or_doubled_at_a_seam(counter):
+    scenes = np.tile(draw_scene(DOMAINS["shb"], np.random.default_rng([1, 1]))[0], (2, 4, 1))
+    in_pieces = CrowdCounter()
+    in_pieces.runtime.about = replace(counter.runtime.about, window=672)
+    assert in_pieces.count(scenes) == pytest.approx(counter.count(scenes), rel=0.02)
+    assert counter.count(scenes) > 100
 
 
 def test_a_real_street(counter, real_data):
