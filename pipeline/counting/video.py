@@ -171,7 +171,7 @@ def as_shown(frame: av.VideoFrame, stream: VideoStream) -> Image.Image:
         stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1
     )
     size = round(image.width * max(pixel_aspect, 1)), round(image.height / min(pixel_aspect, 1))
-    image = image.resize(size, Image.Resampling.NEAREST)  # interpolating blurs small heads away
+    image = image.resize(size, Image.Resampling.BICUBIC)
     if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
         # libavutil/display.h: (x, y) goes to (ax + cy, bx + dy). `rotation` follows from a and b.
         a, b, _, c, d, *_ = np.frombuffer(bytes(matrix), np.int32).tolist()
