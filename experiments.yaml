@@ -54,7 +54,6 @@ variants:
   spectral-K4: {dsdd.method: spectral, dsdd.K: 4}
   spectral-K5: {dsdd.method: spectral, dsdd.K: 5}
   plus-no-shots: {method: dgcc-plus, profiles.fast.methods.dgcc-plus.train.shots: 0}
-  plus-no-foliage: {method: dgcc-plus, profiles.fast.methods.dgcc-plus.train.foliage: 0}
   plus-squared:
     method: dgcc-plus
     profiles.fast.methods.dgcc-plus.train.density_loss: squared
@@ -153,7 +152,6 @@ tables:
     rows:
       Ours+: ours+
       w/o shots: plus-no-shots
-      w/o foliage: plus-no-foliage
       w/o the transport loss: plus-squared
       w/o Muon: plus-adamw
       w/o the extra crops: plus-short

@@ -110,7 +110,6 @@ profiles:
       over_gaps: 0.15
       shots: 0
       from_shots: 0.0
-      foliage: 0.0
       jitter: false
       optimizer: adamw
       schedule: cosine
@@ -147,7 +146,6 @@ profiles:
       over_gaps: 0.15
       shots: 0
       from_shots: 0.0
-      foliage: 0.0
       jitter: false
       optimizer: adamw
       schedule: cosine
@@ -169,7 +167,6 @@ profiles:
           batch: 2
           shots: 5
           from_shots: 0.6
-          foliage: 0.02
           optimizer: muon
           density_loss: transport
           density_weight: 100.0
@@ -185,7 +182,8 @@ profiles:
           scale: 1.0 # images are enlarged this much for the encoder
           cell: 8 # side of an output cell, in the image's pixels
         train:
-          epochs: 6
+          epochs: 9
+          settling: 0.33
           iterations: 350
           crop: 224
           batch: 8
@@ -199,7 +197,7 @@ profiles:
           layer_decay: 0.6 # each earlier stage's, as a share of the next one's
           density_loss: poisson
           density_weight: 1.0
-          validate_from: 6
+          validate_from: 9
       # These were chosen on SHB's validation split.
       bl: {train: {lr: 0.0007}}
       dm-count: {options: {entropy: 40}}
@@ -218,6 +216,7 @@ profiles:
       output: relu # relu, abs or softplus
     train:
       epochs: 150
+      settling: 0.0 # share of them that end the run: the schedule anew, at half the rates and without over_heads
       iterations: 100 # per epoch; null for one crop of each image
       crop: 320 # pixels
       batch: 1 # crops per sub-domain and iteration
@@ -225,7 +224,6 @@ profiles:
       over_gaps: 0.0 # share of crops placed where there are few heads, which teaches the background
       shots: 0 # frozen encoders: zoomed and recoloured tiles that are cached for each training image
       from_shots: 0.0 # share of crops taken from those
-      foliage: 0.0 # share of crops taken from drawn hedges with nobody in them
       jitter: true # colour jitter and greyscale in the meta-train view
       optimizer: adam # adam (coupled weight decay), adamw, or muon (adamw but for the weight matrices)
       schedule: constant # constant or cosine; it scales both learning rates

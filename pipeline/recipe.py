@@ -133,6 +133,7 @@ class Selection(Section):
 
 class Train(Section):
     epochs: Count
+    settling: Share = 0
     iterations: Count | None
     crop: Annotated[int, Field(ge=28, le=2048)]
     batch: Count
@@ -140,7 +141,6 @@ class Train(Section):
     over_gaps: Share
     shots: Annotated[int, Field(ge=0, le=100)] = 0
     from_shots: Share = 0
-    foliage: Share = 0
     zoom: (
         tuple[Annotated[float, Field(ge=0.1, le=1)], Annotated[float, Field(ge=1, le=10)]] | None
     ) = None
@@ -166,8 +166,6 @@ class Train(Section):
     def _shares_fit(self) -> Self:
         if self.over_heads + self.over_gaps > 1:
             raise ValueError("over_heads and over_gaps must not add up to more than 1")
-        if self.from_shots + self.foliage > 1:
-            raise ValueError("from_shots and foliage must not add up to more than 1")
         if self.pasted + self.backgrounds > 1:
             raise ValueError("pasted and backgrounds must not add up to more than 1")
         return self
@@ -175,6 +173,11 @@ class Train(Section):
     @property
     def restages(self) -> bool:
         return bool(self.zoom or self.degraded or self.pasted or self.backgrounds)
+
+    def phase(self, epoch: int) -> range:
+        """The epochs, from 0, that share this one's schedule: the first, or those that settle."""
+        first = max(1, round(self.epochs * (1 - self.settling)))
+        return range(first) if epoch < first else range(first, self.epochs)
 
     def validates_after(self, epoch: int) -> bool:
         """Epochs count from 1. The last is always validated."""
@@ -248,7 +251,7 @@ class Recipe(Section):
             "train.from_shots": not self.train.shots,
             "encoder.tune_from encoder.scale encoder.cell": not self.encoder.from_timm,
             "train.encoder_lr train.layer_decay": not self.encoder.tune_from,
-            "train.over_gaps train.foliage": self.train.restages,
+            "train.over_gaps": self.train.restages,
             "train.inner_lr": self.method.gradient != "meta",
             "dsdd.method": not self.divides,
             "dsdd.E dsdd.feature dsdd.thumbnail dsdd.dimensions": (

@@ -16,7 +16,15 @@ from ..recipe import Recipe
 from ..support.errors import UserError
 from . import build_counter
 
-DAMAGE = (OSError, SafetensorError, ArithmeticError, LookupError, TypeError, ValueError)
+DAMAGE = (
+    OSError,
+    SafetensorError,
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+)
 FACTORIES = (torch.empty, torch.zeros, torch.ones, torch.full, torch.rand, torch.randn)
 SCALES = 1e-3, 1e9  # of densities; far beyond any that trains
 
@@ -31,6 +39,7 @@ def load_model(path: Path) -> Counter:
             if about["version"] > FORMAT_VERSION:
                 raise UserError(f"{path}: written by a newer dgcc; upgrade to read it")
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        about["recipe"]["train"].pop("foliage", None)  # of version 1
         counter = _build(Recipe.model_validate(about["recipe"]), weights)
     except (*DAMAGE, RuntimeError) as error:
         raise UserError(

@@ -8,7 +8,7 @@ from safetensors.torch import save_file
 from ..support.files import atomic
 from .counter import Counter
 
-FORMAT_VERSION = 2  # version 1 has fewer settings in its recipe
+FORMAT_VERSION = 2  # version 1 has other settings in its recipe
 
 
 def save_model(counter: Counter, path: Path, half: bool = False) -> None:

@@ -10,7 +10,6 @@ from ..datasets.samples import Split
 from ..recipe import Recipe
 from ..support.files import file_digest, read_json
 from ..training.cache import FeatureCache, View, thumbnails, whole_images
-from ..training.foliage import foliage
 from ..training.shots import shots
 from ..training.source import Source
 from .identity import run_name
@@ -86,9 +85,8 @@ class Run:
     def views(self) -> list[View]:
         """The cached inputs that training reads."""
         train, selection, settings = self.source.train, self.source.selection, self.recipe.train
-        extras = foliage(settings.crop) if settings.foliage else []
-        for split in train:
-            extras += [shot for sample in split.samples for shot in shots(sample, settings.shots)]
+        samples = (sample for split in train for sample in split.samples)
+        extras = [shot for sample in samples for shot in shots(sample, settings.shots)]
         views = whole_images(train + selection + self.source.backgrounds) + thumbnails(
             train, self.recipe.dsdd.thumbnail
         )

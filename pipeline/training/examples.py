@@ -14,7 +14,6 @@ from ..datasets.samples import Sample, outside
 from ..model.counter import Crops
 from ..recipe import Recipe
 from .cache import FeatureCache
-from .foliage import foliage
 from .restaging import MEAN_COLOUR, Restager
 from .shots import shots
 from .source import Source
@@ -40,7 +39,6 @@ class Examples:
         self.validation = [pool[i] for i in sorted(held_out)]
         self.validation += [sample for split in source.selection for sample in split.samples]
         self._shots = [shots(sample, settings.shots) for sample in self.train]
-        self._foliage = foliage(settings.crop) if settings.foliage else []
         backgrounds = [sample for split in source.backgrounds for sample in split.samples]
         self.restager = Restager(settings, self.cache.load, backgrounds)
         self._pooled_density = functools.cache(self._pool_density)
@@ -54,10 +52,15 @@ class Examples:
         grids = (self.cache.load(s)[::5, ::5] for s in self.train[:: len(self.train) // 100 + 1])
         return torch.from_numpy(np.concatenate([grid.reshape(-1, grid.shape[2]) for grid in grids]))
 
-    def draw(self, members: np.ndarray, rng: np.random.Generator) -> Crops:
-        """A batch of random crops from the given training images."""
+    def draw(self, members: np.ndarray, rng: np.random.Generator, fair: bool = False) -> Crops:
+        """A batch of random crops from the given training images.
+
+        Crops over heads teach quickly, but favour the places whose labels happen to be many, and
+        so teach overcounting. No `fair` crop is placed that way.
+        """
+        over_heads = 0 if fair else self.recipe.train.over_heads
         one = self._restaged if self.recipe.train.restages else self._stored_crop
-        crops = [one(members, rng) for _ in range(self.recipe.train.batch)]
+        crops = [one(members, over_heads, rng) for _ in range(self.recipe.train.batch)]
         inputs, density, points, short_sides = zip(*crops, strict=True)
         return Crops(
             torch.from_numpy(np.stack(inputs)),
@@ -66,29 +69,32 @@ class Examples:
             list(short_sides),
         )
 
-    def _stored_crop(self, members: np.ndarray, rng: np.random.Generator) -> tuple[Any, ...]:
-        sample, left, top = self._place(self._pool(members, rng), rng)
+    def _stored_crop(
+        self, members: np.ndarray, over_heads: float, rng: np.random.Generator
+    ) -> tuple[Any, ...]:
+        sample, left, top = self._place(self._pool(members, rng), over_heads, rng)
         return *self._crop(sample, left, top), min(sample.size)
 
-    def _restaged(self, members: np.ndarray, rng: np.random.Generator) -> tuple[Any, ...]:
-        pixels, points = self.restager.draw([self.train[index] for index in members], rng)
+    def _restaged(
+        self, members: np.ndarray, over_heads: float, rng: np.random.Generator
+    ) -> tuple[Any, ...]:
+        pixels, points = self.restager.draw(
+            [self.train[index] for index in members], over_heads, rng
+        )
         settings, side = self.recipe.density, self._side
         density = density_map(points, (side, side), settings.kernel, settings.sigma)
         return pixels, density, points, side
 
     def _pool(self, members: np.ndarray, rng: np.random.Generator) -> Sequence[Sample]:
-        """Foliage, the members' shots, or the members themselves."""
-        settings, chance = self.recipe.train, rng.random()
-        if chance < settings.foliage:
-            return self._foliage
-        wants_shot = chance < settings.foliage + settings.from_shots
+        """The members' shots, or the members themselves."""
+        wants_shot = rng.random() < self.recipe.train.from_shots
         taken = [shot for index in members for shot in self._shots[index]] if wants_shot else []
         return taken or [self.train[index] for index in members]
 
-    def _place(self, pool: Sequence[Sample], rng: np.random.Generator) -> Place:
+    def _place(self, pool: Sequence[Sample], over_heads: float, rng: np.random.Generator) -> Place:
         """Over a random head, on the emptiest of a few places, or anywhere."""
         settings, chance = self.recipe.train, rng.random()
-        if chance < settings.over_heads and any(len(sample.points) for sample in pool):
+        if chance < over_heads and any(len(sample.points) for sample in pool):
             counts = np.array([len(sample.points) for sample in pool])
             sample = pool[rng.choice(len(pool), p=counts / counts.sum())]
             head = rng.choice(sample.points) // self._stride

@@ -28,6 +28,7 @@ from .learner import Learner
 from .predict import head_map, predict
 
 WARM_UP = 0.05  # share of a cosine schedule
+SETTLING_PACE = 0.5  # the settling epochs' learning rates, as a share of the others'
 COLLAPSE_PATIENCE = 5  # validations in a row with constant predictions that stop a run
 COLLAPSED = "collapsed: the model predicts the same density for every validation image"
 
@@ -122,17 +123,22 @@ def train_one_epoch(
     torch.manual_seed(rng.integers(2**63))
     groups = [np.flatnonzero((labels == k) | (not recipe.divides)) for k in range(recipe.K)]
     iterations = settings.iterations or math.ceil(len(labels) / (recipe.K * settings.batch))
-    steps = settings.epochs * iterations
+    steps, phase = settings.epochs * iterations, settings.phase(epoch)
+    settles = phase.start > 0
     sums: dict[str, Any] = defaultdict(float)
     if settings.backgrounds:
         examples.restager.mine(lambda pixels: head_map(learner.counter, pixels).sum(), rng)
     learner.counter.train()
     for iteration in range(epoch * iterations, (epoch + 1) * iterations):
         report(iteration / steps)
-        drawn = [flipped_at_random(examples.draw(group, rng), settings) for group in groups]
+        drawn = [
+            flipped_at_random(examples.draw(group, rng, settles), settings) for group in groups
+        ]
         views = [meta_train_view(crops, settings).to(device) for crops in drawn]
         test = [crops.to(device) for crops in drawn]
-        pace = _cosine(iteration, steps) if settings.schedule == "cosine" else 1
+        pace = SETTLING_PACE if settles else 1
+        if settings.schedule == "cosine":
+            pace *= _cosine(iteration - phase.start * iterations, len(phase) * iterations)
         for term, value in learner.step(views, test, pace).items():
             sums[term] += value
     means = {term: float(total) / iterations for term, total in sums.items()}

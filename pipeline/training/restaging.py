@@ -4,21 +4,19 @@ Crowd datasets hold sharp photos of many people. Most cameras show a few, poorly
 that are not people.
 """
 
-import io
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageEnhance, ImageFilter
+from PIL import Image, ImageFilter
 
 from ..datasets.samples import Sample, outside
 from ..recipe import Train
+from .looks import restyled
 from .shots import crowding
 
 MEAN_COLOUR = (124, 116, 104)  # ImageNet's, which normalises to zero
-TONE, GREY = 0.4, 0.15  # tones change by up to e to this power; the chance of greyscale
-COARSENESS, QUALITY = (1.2, 3.0), (25, 90)  # of a degraded crop: resolution lost, and its JPEG
 PATCHES, PATCH_SIDES = 8, (0.05, 0.4)  # most pasted into one crop; as shares of its side
 IN_ROWS, MOTIFS = 1 / 3, (10, 70)  # share of backgrounds repeated like seats; a seat's pixels
 MOST_CROWDED = 5  # heads in the average head's cell, past which a shrunk crowd is mere texture
@@ -43,7 +41,9 @@ class Restager:
         false = np.sqrt([count(np.array(self._background(seed).image)) for seed in self._seeds])
         self._odds = (false + 1e-6) / (false + 1e-6).sum()
 
-    def draw(self, pool: Sequence[Sample], rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    def draw(
+        self, pool: Sequence[Sample], over_heads: float, rng: np.random.Generator
+    ) -> tuple[np.ndarray, ...]:
         """uint8 [crop, crop, 3], and its heads."""
         settings, chance = self.settings, rng.random()
         if chance < settings.backgrounds:
@@ -51,11 +51,8 @@ class Restager:
         elif chance < settings.backgrounds + settings.pasted:
             image, points = self._pasted(pool, rng)
         else:
-            image, points = self._zoomed(pool, rng, rng.random() < settings.over_heads)
-        image = _toned(image, rng)
-        return np.array(
-            _degraded(image, rng) if rng.random() < settings.degraded else image
-        ), points
+            image, points = self._zoomed(pool, rng, rng.random() < over_heads)
+        return np.array(restyled(image, settings.degraded, rng)), points
 
     def _zoomed(
         self, pool: Sequence[Sample], rng: np.random.Generator, over_head: bool, far: bool = False
@@ -128,18 +125,3 @@ def _in_rows(image: Image.Image, rng: np.random.Generator) -> Image.Image:
             rows.paste(seat, (round(left), round(top)))
         top, size = top + size * rng.uniform(0.8, 1.2), size * growth
     return rows
-
-
-def _toned(image: Image.Image, rng: np.random.Generator) -> Image.Image:
-    tones = np.exp(rng.uniform(-TONE, TONE, 3)) * (1, 1, rng.random() > GREY)
-    kinds = ImageEnhance.Brightness, ImageEnhance.Contrast, ImageEnhance.Color
-    for kind, tone in zip(kinds, tones, strict=True):
-        image = kind(image).enhance(tone)
-    return image
-
-
-def _degraded(image: Image.Image, rng: np.random.Generator) -> Image.Image:
-    side = round(image.width / math.exp(rng.uniform(*np.log(COARSENESS))))
-    file = io.BytesIO()
-    image.resize((side, side)).save(file, "JPEG", quality=int(rng.integers(*QUALITY)))
-    return Image.open(file).resize(image.size)

@@ -1,6 +1,6 @@
 """Extra training images for a frozen encoder, whose cached features cannot be augmented.
 
-A shot is one encoder tile of a source image, at another zoom and in other tones.
+A shot is one encoder tile of a source image, at another zoom, in other tones and often degraded.
 """
 
 import functools
@@ -8,19 +8,18 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image, ImageEnhance, ImageFilter, ImageOps
+from PIL import Image, ImageOps
 
 from ..datasets.samples import Sample, outside
 from ..images.scaling import Size
 from ..recipe import PATCH
 from ..support.code import code_digest
 from ..support.files import digest
+from .looks import restyled
 
-SIDE = 28 * PATCH
+SIDE = 20 * PATCH
 ZOOMS = (0.25, 2.0)
-FLIPPED, GREY, SOFT = 0.5, 0.2, 0.4  # chances
-BLURS = (0.3, 1.2)  # pixels
-TONE = 0.4  # brightness, contrast and saturation change by up to e to this power
+DEGRADED = 0.35  # their share
 # Shrunk beyond this many heads per cell, a crowd is mere texture, and teaches that texture counts.
 MOST_CROWDED = 3.5
 
@@ -30,8 +29,7 @@ class Shot(Sample):
     original: Sample
     box: tuple[float, float, float, float]  # of the original: left, top, right, bottom
     flipped: bool
-    blur: float
-    tones: tuple[float, ...]
+    style: int  # a seed
 
     @property
     def photo(self) -> Sample:
@@ -40,10 +38,7 @@ class Shot(Sample):
     def pixels(self, size: Size) -> np.ndarray:
         image = Image.fromarray(self.original.pixels(self.original.size))
         image = image.resize(size, Image.Resampling.LANCZOS, self.box)
-        image = image.filter(ImageFilter.GaussianBlur(self.blur))
-        kinds = ImageEnhance.Brightness, ImageEnhance.Contrast, ImageEnhance.Color
-        for kind, tone in zip(kinds, self.tones, strict=True):
-            image = kind(image).enhance(tone)
+        image = restyled(image, DEGRADED, np.random.default_rng(self.style))
         return np.array(ImageOps.mirror(image) if self.flipped else image)
 
 
@@ -62,9 +57,7 @@ def _shot(sample: Sample, index: int) -> Shot | None:
     corner = rng.random(2) * room
     if len(sample.points) and rng.random() < 0.5:
         corner = (rng.choice(sample.points) - rng.random(2) * extent).clip(0, room)
-    flipped, grey, soft = (rng.random(3) < (FLIPPED, GREY, SOFT)).tolist()
-    blur = soft * rng.uniform(*BLURS)
-    tones = tuple((np.exp(rng.uniform(-TONE, TONE, 3)) * (1, 1, not grey)).tolist())
+    flipped, style = rng.random() < 0.5, int(rng.integers(2**63))
     points = (sample.points - corner) * size / extent
     points = points[~outside(points, tuple(size))]
     if flipped:
@@ -72,7 +65,7 @@ def _shot(sample: Sample, index: int) -> Shot | None:
     if zoom < 1 and crowding(points) > MOST_CROWDED:
         return None
     box = (*corner.tolist(), *np.minimum(corner + extent, sample.size).tolist())
-    look = box, flipped, blur, tones
+    look = box, flipped, style
     content = digest(sample.content, sample.size, look, code_digest(__file__, "Shot"))
     return Shot(sample.name, sample.path, content, tuple(size.tolist()), points, sample, *look)
 
