@@ -205,10 +205,7 @@ class Recipe(Section):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        multiple = PATCH if self.encoder.cached else 16
-        if self.encoder.from_timm:
-            multiple = self.encoder.tile or self.encoder.cell
-        if self.train.crop % multiple:
+        if self.train.crop % (multiple := self.crop_multiple):
             raise ValueError(f"train.crop must be a multiple of {multiple} for {self.encoder.name}")
         if (self.train.jitter or self.train.restages) and self.encoder.cached:
             raise ValueError(
@@ -222,6 +219,12 @@ class Recipe(Section):
         if self.divides and self.K < 2:
             raise ValueError("K must be at least 2 where sub-domains are used")
         return self
+
+    @property
+    def crop_multiple(self) -> int:
+        if self.encoder.from_timm:
+            return self.encoder.tile or self.encoder.cell
+        return PATCH if self.encoder.cached else 16
 
     @property
     def branches(self) -> str:

@@ -11,7 +11,7 @@ from tests import tiny
 
 ROOT = tiny.ROOT
 LAYERS = [
-    "cli", "runs", "reporting", "counting", "training", "methods", "model", "datasets", "images",
+    "cli", "runs", "adapting", "reporting", "counting", "training", "methods", "model", "datasets", "images",
     "config", "recipe.py", "support",
 ]  # fmt: skip
 STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"]

@@ -8,7 +8,7 @@ import typer
 from ..support.errors import UserError
 from ..support.extras import needing_the_extra
 from ..support.outputs import printable
-from .commands import counting, datasets, exporting, project
+from .commands import adapting, counting, datasets, exporting, project
 
 commands = typer.Typer(
     help="Count people in photos and videos, and train counters that work in unseen scenes.",
@@ -22,6 +22,7 @@ for command in (
     counting.count,
     datasets.inspect,
     datasets.evaluate,
+    adapting.adapt,
     exporting.export,
     project.init,
     project.report,

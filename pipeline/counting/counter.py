@@ -9,6 +9,7 @@ import numpy as np
 from ..images.decoding import decode_smaller, to_pixels, upright_size
 from ..images.scaling import cap_area, quick_size
 from ..images.sources import Location, Photo, as_image
+from ..model.format import graph_in
 from ..support.errors import UserError
 from ..support.extras import needing_the_extra
 from ..support.threads import Item, Result
@@ -27,8 +28,8 @@ MOST_AT_ONCE = 4  # photos in memory
 class CrowdCounter:
     """Loads a model once, and counts any number of photos.
 
-    model: an .onnx file from `dgcc export`, or a .safetensors file from the pipeline, which needs
-        the `train` extra. By default the shipped one.
+    model: a file from `dgcc export` or `dgcc adapt`, or a .safetensors file from the pipeline,
+        which needs the `train` extra. By default the shipped one.
     megapixels: larger photos are scaled down to this area. By default the model's own cap.
     encoder: a folder with the frozen encoder's model.safetensors; by default it is downloaded.
     device: auto, cuda, mps or cpu.
@@ -102,6 +103,8 @@ def _runtime(path: Path, device: str, encoder: Path | None) -> "OnnxRuntime | To
         raise UserError(f"{path}: no such model file")
     if path.suffix.lower() == ".onnx":
         return OnnxRuntime(path, device)
+    if provider_for(device) and (graph := graph_in(path)):
+        return OnnxRuntime(path, device, graph)
     with needing_the_extra(f"{path}: a model that is not .onnx"):
         from .runtimes.torch_runtime import TorchRuntime
 

@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from torch.overrides import TorchFunctionMode
 
 from ..model.counter import Counter
-from ..model.file import FORMAT_VERSION
+from ..model.format import FORMAT_VERSION, GRAPH
 from ..recipe import Recipe
 from ..support.errors import UserError
 from . import build_counter
@@ -38,7 +38,7 @@ def load_model(path: Path) -> Counter:
             about = json.loads((file.metadata() or {})["dgcc"])
             if about["version"] > FORMAT_VERSION:
                 raise UserError(f"{path}: written by a newer dgcc; upgrade to read it")
-            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            weights = {name: file.get_tensor(name) for name in set(file.keys()) - {GRAPH}}
         about["recipe"]["train"].pop("foliage", None)  # of version 1
         counter = _build(Recipe.model_validate(about["recipe"]), weights)
     except (*DAMAGE, RuntimeError) as error:

@@ -1,8 +1,12 @@
 """Messages and progress bars, on standard error."""
 
 import sys
-from collections.abc import Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 Item = TypeVar("Item")
 
@@ -12,7 +16,19 @@ def say(message: str) -> None:
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+    with _bars() as bars:
+        yield from bars.track(items, total, description=description)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes the share done."""
+    with _bars() as bars:
+        task = bars.add_task(description, total=1)
+        yield lambda done: bars.update(task, completed=done)
+
+
+def _bars() -> "Progress":
     from rich import console, progress  # most commands show no bar
 
-    with progress.Progress(console=console.Console(stderr=True), redirect_stdout=False) as bar:
-        yield from bar.track(items, total, description=description)
+    return progress.Progress(console=console.Console(stderr=True), redirect_stdout=False)

@@ -29,10 +29,10 @@ class Examples:
         self._stride, settings = recipe.encoder.stride, recipe.train
         self._side = settings.crop // self._stride
         self._stored: dict[Sample, tuple[h5py.Group, str]] = {}
-        for split, path in zip(source.train, source.density, strict=True):
+        for split, path in zip(source.train, source.density, strict=False):
             maps = h5py.File(path, locking=False)["maps"]
             self._stored |= {sample: (maps, str(i)) for i, sample in enumerate(split.samples)}
-        pool = list(self._stored)
+        pool = [sample for split in source.train for sample in split.samples]
         order = np.random.default_rng(recipe.seed).permutation(len(pool))
         held_out, kept = np.split(order, [source.held_out(recipe)])
         self.train = [pool[i] for i in sorted(kept)]

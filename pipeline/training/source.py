@@ -11,7 +11,7 @@ from ..recipe import Recipe
 class Source:
     name: str
     train: tuple[Split, ...]
-    density: tuple[Path, ...]  # each of those splits' maps
+    density: tuple[Path, ...]  # each of those splits' maps; without them they are computed
     selection: tuple[Split, ...] = ()  # the source's test data, under the paper's rule only
     backgrounds: tuple[Split, ...] = ()  # photos with nobody in them
 

@@ -1,0 +1,1 @@
+"""Tuning a trained model to one camera, from a few labelled frames."""
