@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..support.files import read_json, write_json
+from .roles import Roles
 from .samples import Sample, Split
 
 PARTS = ("train", "test", "withheld")
@@ -28,19 +29,10 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Catalog:
-    """A dataset that is absent has no splits. A role such as `sha+shb` joins two datasets."""
+class Catalog(Roles[Dataset]):
+    """A dataset that is absent has no splits."""
 
     datasets: dict[str, Dataset]
-
-    def members(self, role: str) -> list[Dataset]:
-        return [self.datasets[name] for name in role.split("+")]
-
-    def name(self, role: str) -> str:
-        return "+".join(dataset.name for dataset in self.members(role))
-
-    def title(self, role: str) -> str:
-        return "+".join(dataset.title for dataset in self.members(role))
 
     def has(self, role: str, part: str) -> bool:
         return all(getattr(self.datasets.get(name), part, None) for name in role.split("+"))

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ..config.experiments import OURS, Experiments, Pair, Table, seeds_of
 from ..config.settings import BENCHMARKS, validated
+from ..datasets.roles import Roles
 from ..recipe import Section
 from ..support.errors import UserError
 from ..support.files import atomic, read_json, write_json
@@ -45,7 +46,7 @@ class RunFacts(Section):
     precision: str | None = None  # its number format; version 1 does not say
 
 
-class Record(Section):
+class Record(Section, Roles[DatasetFacts]):
     """Sources and targets go by their roles here, and by their names in the predictions."""
 
     version: Literal[1, 2] = 2  # of this file and of the predictions beside it
@@ -98,15 +99,6 @@ class Record(Section):
         if pair[1] in pair[0].split("+") or (leaked and leaked == self.datasets[pair[1]].test):
             return "seen"
         return "partly seen" if leaked else "unseen"
-
-    def members(self, role: str) -> list[DatasetFacts]:
-        return [self.datasets[member] for member in role.split("+")]
-
-    def name(self, role: str) -> str:
-        return "+".join(dataset.name for dataset in self.members(role))
-
-    def title(self, role: str) -> str:
-        return "+".join(dataset.title for dataset in self.members(role))
 
     def heading(self, pair: Pair) -> str:
         source, target = pair

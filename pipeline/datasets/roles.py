@@ -1,0 +1,28 @@
+"""A role names a dataset, as `sha` does, or joins several, as `sha+shb` does."""
+
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def title(self) -> str: ...
+
+
+Member = TypeVar("Member", bound=Named)
+
+
+class Roles(Generic[Member]):
+    if TYPE_CHECKING:  # a subclass has the field, in its own order
+        datasets: dict[str, Member]
+
+    def members(self, role: str) -> list[Member]:
+        return [self.datasets[member] for member in role.split("+")]
+
+    def name(self, role: str) -> str:
+        return "+".join(dataset.name for dataset in self.members(role))
+
+    def title(self, role: str) -> str:
+        return "+".join(dataset.title for dataset in self.members(role))
