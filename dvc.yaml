@@ -50,6 +50,7 @@ stages:
       stages/cluster.py, pipeline/runs, pipeline/training, pipeline/methods, pipeline/model,
       pipeline/datasets, pipeline/images, pipeline/config, pipeline/support, pipeline/recipe.py,
       "data/${profile}/datasets", "data/${profile}/density", "data/${profile}/features.json",
+      reports/imported,
     ]
     params: &training [
       seeds, data.megapixels, density, model, loss, method, methods, dsdd, selection, shorten,
@@ -86,7 +87,7 @@ stages:
   ablate:
     cmd: python -m stages.ablate
     deps: [
-      stages/ablate.py, pipeline, experiments.yaml,
+      stages/ablate.py, pipeline, experiments.yaml, reports/imported,
       "data/${profile}/datasets", "data/${profile}/density", "data/${profile}/clusters",
       "data/${profile}/models", "data/${profile}/histories", "data/${profile}/evaluation",
     ]

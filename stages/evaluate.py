@@ -1,32 +1,23 @@
 """Scores the trained models on every dataset's test images."""
 
-from dataclasses import replace
-
 from pipeline.reporting.record import write_predictions
-from pipeline.reporting.tracking import write_curves, write_metrics, write_submission
+from pipeline.reporting.tracking import write_metrics
 from pipeline.runs.launch import launch, require_healthy
-from pipeline.runs.plan import trained_entries
+from pipeline.runs.plan import trained_entries, with_withheld
 from pipeline.runs.project import Project, run_stage
-from pipeline.runs.results import histories, outcomes
+from pipeline.runs.publishing import write_curves_and_submissions
+from pipeline.runs.results import outcomes
 
 
 def main(project: Project) -> None:
-    entries, folder = trained_entries(project), project.outputs / "evaluation"
-    withheld = [d.withheld for d in project.catalog.datasets.values() if d.withheld]
-    jobs = [replace(entry.job, targets=(*entry.job.targets, *withheld)) for entry in entries]
+    entries = trained_entries(project)
+    jobs = [entry.job for entry in with_withheld(project, entries)]
     launch(jobs, project.settings, "evaluate")
     require_healthy(jobs)
     _, predictions = outcomes(project, entries)
     write_predictions(predictions, project.outputs)
     write_metrics(predictions, project.outputs / "metrics.json")
-    for role, by_seed in histories(entries).items():
-        write_curves(by_seed, folder / "curves", project.catalog.name(role))
-    for run in (job.run for job in jobs):
-        for split in withheld:
-            path = folder / "submissions" / f"{split.name}-from-{run.name}.txt"
-            write_submission(
-                [s.name for s in split.samples], run.read(run.counts_file(split)), path
-            )
+    write_curves_and_submissions(project, entries, project.outputs / "evaluation")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import shutil
 from pipeline.reporting.pages import write_pages
 from pipeline.reporting.record import PREDICTIONS, RECORD, Results
 from pipeline.runs.project import Project, run_stage
+from pipeline.runs.publishing import FOLDERS
 from pipeline.support.files import copy
 
 
@@ -16,7 +17,7 @@ def main(project: Project) -> None:
         figure.unlink()
     for figure in (outputs / "figures").iterdir():
         copy(figure, reports / figure.name)
-    for name in ("curves", "submissions"):
+    for name in FOLDERS:
         shutil.rmtree(reports / name, ignore_errors=True)
         if (outputs / "evaluation" / name).exists():
             shutil.copytree(

@@ -8,7 +8,7 @@ import typer
 from ..support.errors import UserError
 from ..support.extras import needing_the_extra
 from ..support.outputs import printable
-from .commands import adapting, counting, datasets, exporting, project
+from .commands import adapting, counting, datasets, exporting, portable, project
 
 commands = typer.Typer(
     help="Count people in photos and videos, and train counters that work in unseen scenes.",
@@ -29,8 +29,10 @@ for command in (
     project.compare,
     project.settings,
     project.clean,
+    portable.pack,
 ):
     commands.command()(command)
+commands.command("import")(portable.import_results)
 
 
 def app() -> None:

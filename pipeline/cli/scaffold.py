@@ -21,6 +21,7 @@ PROJECT_FILES = (
     ".dvc/.gitignore",
     "data/raw/README.md",
     "reports/README.md",
+    "reports/imported/README.md",
 )
 
 

@@ -34,6 +34,10 @@ class Catalog(Roles[Dataset]):
 
     datasets: dict[str, Dataset]
 
+    @property
+    def withheld(self) -> tuple[Split, ...]:
+        return tuple(d.withheld for d in self.datasets.values() if d.withheld)
+
     def has(self, role: str, part: str) -> bool:
         return all(getattr(self.datasets.get(name), part, None) for name in role.split("+"))
 

@@ -52,7 +52,10 @@ def counts_figure(results: Results) -> Figure:
         pair for pair in pairs if record.domain(pair) == "unseen" and not record.absent(pair)
     ] or pairs
     measured = [
-        (pair, rows) for pair in pairs if (rows := results.rows(record.main, pair)) is not None
+        (pair, rows)
+        for pair in pairs
+        if (rows := results.rows(record.main, pair)) is not None
+        and record.seeds[0] in set(rows.seed)
     ]
     if not measured:
         return placeholder()

@@ -34,7 +34,7 @@ class FigureData:
     def density_scenes(self) -> list[Scene]:
         """True and predicted heads per pixel, on an unseen target if there is one."""
         main = self.main
-        if not main.targets:
+        if main.run.imported or not main.targets:
             return []
         target = min(main.targets, key=lambda target: target in main.source.split("+"))
         (split,) = self.project.catalog.splits(target, "test")
@@ -61,7 +61,7 @@ class FigureData:
     def feature_scene(self) -> Scene | None:
         """The source's training image of median count, re-encoded by its own sub-domain's set."""
         run = self.main.run
-        if run.recipe.branches != "both":
+        if run.imported or run.recipe.branches != "both":
             return None
         by_content = dict(zip(run.read(CLUSTERS)["contents"], run.chosen_labels, strict=True))
         samples = [

@@ -13,9 +13,12 @@ COMPUTING = ("Examples", "first_division", "initial_counter", "train", "predict"
 
 def run_name(source: str, recipe: Recipe, fingerprints: Sequence[str]) -> str:
     """`fingerprints` are those of the splits that the run reads."""
-    code = (
+    return f"{source}-{digest(recipe.used(), fingerprints, code_digests(recipe))}"
+
+
+def code_digests(recipe: Recipe) -> list[str]:
+    return [
         code_digest(Path(__file__).with_name("worker.py"), *COMPUTING),
         code_digest(Path(__file__).with_name("inputs.py"), "write_density"),
         code_digest(PACKAGE / "methods" / f"{recipe.method.file}.py", "Method"),
-    )
-    return f"{source}-{digest(recipe.used(), fingerprints, code)}"
+    ]

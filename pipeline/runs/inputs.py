@@ -6,6 +6,7 @@ import numpy as np
 
 from ..config.settings import Compute
 from ..datasets.density import holds_density, write_density
+from ..datasets.samples import Sample
 from ..support.console import say, track
 from ..support.errors import UserError
 from ..support.files import atomic, file_digest, require_space
@@ -48,11 +49,14 @@ def ensure_cached(cache: FeatureCache, views: Iterable[View], compute: Compute) 
 
     def save(view: View) -> None:
         sample, size = view
-        if (photo := sample.photo) and not (
-            photo.path.is_file() and file_digest(photo.path) == photo.content
-        ):
-            raise UserError(f"{photo.path}: missing or changed since the density stage read it")
+        if photo := sample.photo:
+            require_unchanged(photo)
         with atomic(cache.path(sample, size)) as scratch:
             np.save(scratch, preprocess(sample.pixels(size)))
 
     list(track(parallel_map(save, missing, MOST_AT_ONCE, device), "features", len(missing)))
+
+
+def require_unchanged(photo: Sample) -> None:
+    if not (photo.path.is_file() and file_digest(photo.path) == photo.content):
+        raise UserError(f"{photo.path}: missing or changed since the density stage read it")

@@ -18,6 +18,11 @@ def launch(jobs: Sequence[Job], settings: Settings, task: str) -> None:
     if not pending:
         say(f"{task}: all {len(jobs)} runs are up to date")
         return
+    if short := [job.run.imported for job in pending if job.run.imported]:
+        raise UserError(
+            f"{short[0]} lacks results that are wanted now, and its model is elsewhere. Pack the "
+            "run again, or delete that file to train it here."
+        )
     ensure_inputs(pending, settings.compute)
     if settings.compute.launcher == "slurm":
         from .slurm import SlurmPool as Pool
@@ -33,10 +38,9 @@ def launch(jobs: Sequence[Job], settings: Settings, task: str) -> None:
         bar = progress.add_task(task, total=len(pending))
         for ended in endings:
             for job, ending in ended:
-                outcome = job.run.failure or ("done" if job.is_done else f"failed, {ending}")
                 if not job.is_done:
                     failures.append(f"{job.label} ({job.run.failure or ending})")
-                say(f"  {job.label}: {outcome}")
+                say(f"  {job.label}: {job.outcome(ending)}")
             progress.update(bar, completed=sum(job.progress for job in pending))
     if failures:
         raise UserError(

@@ -3,7 +3,7 @@
 import itertools
 import multiprocessing
 import sys
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from multiprocessing.connection import wait
 from typing import Any
 
@@ -13,11 +13,22 @@ from ..support.threads import core_count
 from .run import Job
 
 
+def work(job: Job, device: str, settings: Settings) -> None:
+    from .worker import execute  # the fork server has it loaded
+
+    try:
+        execute(job, device, settings)
+    except UserError as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
 class LocalPool:
     """Only the fork server imports torch, which takes seconds."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, work: Callable[..., None] = work) -> None:
+        self.settings, self.work = settings, work
         self.context: Any = multiprocessing.get_context(
             "spawn" if sys.platform == "win32" else "forkserver"
         )
@@ -39,7 +50,7 @@ class LocalPool:
             while waiting and idle:
                 job, device = waiting.pop(0), idle.pop(0)
                 process = self.context.Process(
-                    target=work, args=(job, device, self.settings), daemon=True
+                    target=self.work, args=(job, device, self.settings), daemon=True
                 )
                 process.start()
                 running[process.sentinel] = process, job, device
@@ -59,14 +70,3 @@ def device_names(kind: str) -> list[str]:
     from ..model.devices import list_devices
 
     return list(map(str, list_devices(kind)))
-
-
-def work(job: Job, device: str, settings: Settings) -> None:
-    from .worker import execute  # the fork server has it loaded
-
-    try:
-        execute(job, device, settings)
-    except UserError as error:
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)

@@ -41,12 +41,19 @@ def main_entries(project: Project) -> list[Entry]:
 def trained_entries(project: Project) -> list[Entry]:
     """The main entries, for the stages after `train`, which must never train them."""
     entries = main_entries(project)
-    if stale := [entry.run.path(MODEL) for entry in entries if not entry.run.has(MODEL)]:
+    runs = [entry.run for entry in entries if not entry.run.imported]
+    if stale := [run.path(MODEL) for run in runs if not run.has(MODEL)]:
         raise UserError(
             f"{stale[0]}: missing, damaged, or trained with other settings, code or number format. "
             "`dvc pull` or `dvc repro train` brings the right one."
         )
     return entries
+
+
+def with_withheld(project: Project, entries: Iterable[Entry]) -> list[Entry]:
+    """The main runs also count the images whose labels a benchmark keeps to itself."""
+    withheld = project.catalog.withheld
+    return [replace(e, job=replace(e.job, targets=e.job.targets + withheld)) for e in entries]
 
 
 def table_entries(project: Project, names: Iterable[str]) -> list[Entry]:
@@ -133,5 +140,6 @@ def _entries(
             )
         if recipe.train.backgrounds:
             source = replace(source, backgrounds=_backgrounds(project, variant))
-        run, label = Run(project.store, source, recipe), f"{variant} on {source.name}, seed {seed}"
+        run = Run(project.store, source, recipe, imports=project.imports)
+        label = f"{variant} on {source.name}, seed {seed}"
         yield Entry(variant, role, present, Job(label, run, targets=splits, embeds=embeds))

@@ -43,6 +43,11 @@ class Project:
         return self.folder / "reports" / self.settings.profile
 
     @property
+    def imports(self) -> Path:
+        """The results of runs that another machine trained. Git holds them."""
+        return self.home / "reports" / "imported"
+
+    @property
     def catalog_file(self) -> Path:
         return self.outputs / "datasets" / "catalog.json"
 
@@ -64,15 +69,20 @@ class Project:
     @cached_property
     def catalog(self) -> Catalog:
         if not self.catalog_file.exists():
-            raise UserError(f"{self.catalog_file} is missing: run `dvc repro` first")
+            raise UserError(f"{self.catalog_file} is missing: run `dvc repro density` first")
         return Catalog.load(self.catalog_file, self.dataset_folders)
 
     def density_file(self, split: Split, density: Density) -> Path:
         """The density stage's, unless a table's row asks for other Gaussians."""
-        usual, gaussian = self.settings.density, (density.kernel, density.sigma)
-        if gaussian == (usual.kernel, usual.sigma):
+        usual = self.settings.density
+        if (density.kernel, density.sigma) == (usual.kernel, usual.sigma):
             return self.outputs / "density" / f"{split.name}.h5"
-        return self.store / "density" / f"{split.name}-{digest(split.fingerprint, gaussian)}.h5"
+        return stored_density(self.store, split, density)
+
+
+def stored_density(store: Path, split: Split, density: Density) -> Path:
+    gaussian = density.kernel, density.sigma
+    return store / "density" / f"{split.name}-{digest(split.fingerprint, gaussian)}.h5"
 
 
 def is_forced() -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -57,18 +58,23 @@ def outcomes(
     return list(runs.values()), pd.DataFrame(rows, columns=COLUMNS).round({"predicted": 3})
 
 
-def keep_for_figures(project: Project, entries: Sequence[Entry]) -> None:
-    """Copies the embeddings and a rival's model out of the store. A main entry comes first."""
-    main, folder = entries[0], project.outputs / "results"
-    entries = [e for e in entries if e.run.recipe.seed == main.run.recipe.seed]
+def embeddings(project: Project, entries: Sequence[Entry]) -> dict[str, Any]:
+    """Figure 4's, for the first seed, by their titles."""
+    entries = [e for e in entries if e.run.recipe.seed == project.settings.seeds[0]]
     tables = [table for table in project.experiments.tables.values() if table.embed]
     labels = {variant: label for table in tables for label, variant in table.rows.items()}
-    embeddings = {
+    return {
         f"{labels[entry.variant]}, {project.catalog.title(entry.source)}": embedding
         for entry in entries
         if entry.job.embeds and (embedding := entry.run.read(EMBEDDING))
     }
-    write_json(folder / "embeddings.json", embeddings)
+
+
+def keep_for_figures(project: Project, entries: Sequence[Entry]) -> None:
+    """Copies the embeddings and a rival's model out of the store. A main entry comes first."""
+    main, folder = entries[0], project.outputs / "results"
+    write_json(folder / "embeddings.json", embeddings(project, entries))
+    entries = [e for e in entries if e.run.recipe.seed == main.run.recipe.seed]
     peers = {e.variant: e.run for e in entries if e.source == main.source and not e.run.outputs}
     for variant in [v for v in RIVALS if v in peers and peers[v].has(MODEL)][:1]:
         copy(peers[variant].path(MODEL), folder / f"{RIVALS[variant]}.safetensors")

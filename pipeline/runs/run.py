@@ -13,6 +13,7 @@ from ..training.cache import FeatureCache, View, thumbnails, whole_images
 from ..training.shots import shots
 from ..training.source import Source
 from .identity import run_name
+from .parcel import read_parcel
 
 CLUSTERS, MODEL, HISTORY = "clusters.json", "model.safetensors", "history.json"
 CHECKPOINT, FAILURE, PROGRESS = "checkpoint.safetensors", "failure.json", "progress.json"
@@ -31,6 +32,7 @@ class Run:
     source: Source
     recipe: Recipe
     outputs: Path | None = None  # of the stages, for a main run; any other is in the store alone
+    imports: Path | None = None  # the folder of runs that another machine trained
 
     @property
     def name(self) -> str:
@@ -45,6 +47,12 @@ class Run:
         return (
             self.store / "runs" / run_name(self.source.name, self.recipe, self.source.fingerprints)
         )
+
+    @property
+    def imported(self) -> Path | None:
+        """The file with its results, if another machine trained it. It then has no model."""
+        path = self.imports and self.imports / f"{self.folder.name}.json.gz"
+        return path if path and path.exists() else None
 
     def counts_file(self, split: Split) -> str:
         return f"counts-{split.name}-{split.fingerprint}.json"
@@ -65,9 +73,10 @@ class Run:
 
     def read(self, name: str) -> Any:
         """A JSON file's contents, or another file's hash. None where that fails."""
+        if imported := self.imported:
+            return _read(imported).get(name)
         try:
-            status = self.path(name).stat()
-            return _read(self.path(name), status.st_ino, status.st_mtime_ns, status.st_size)
+            return _read(self.path(name))
         except (FileNotFoundError, ValueError):
             return None
 
@@ -104,17 +113,42 @@ class Job:
     embeds: bool = False
 
     @property
+    def splits(self) -> tuple[Split, ...]:
+        """All that it reads."""
+        source = self.run.source
+        return source.train + source.selection + source.backgrounds + self.targets
+
+    @property
+    def results(self) -> list[str]:
+        """The files that reports are made from."""
+        if self.run.has(FAILURE):
+            return [FAILURE]
+        return [HISTORY, *map(self.run.counts_file, self.targets), *[EMBEDDING] * self.embeds]
+
+    @property
     def is_done(self) -> bool:
+        run = self.run
         if not self.trains:
-            return self.run.has(CLUSTERS)
-        wanted = [MODEL, *map(self.run.counts_file, self.targets), *[EMBEDDING] * self.embeds]
-        return self.run.has(FAILURE) or all(map(self.run.has, wanted))
+            return bool(run.imported) or run.has(CLUSTERS)
+        is_trained = bool(run.imported) or run.has(FAILURE) or run.has(MODEL)
+        return is_trained and all(map(run.has, self.results))
+
+    def outcome(self, ending: str) -> str:
+        """`ending` is how its process ended."""
+        return self.run.failure or ("done" if self.is_done else f"failed, {ending}")
 
     @property
     def progress(self) -> float:
         return 1 if self.is_done else 0.9 * (self.run.read(PROGRESS) or 0)
 
 
+def _read(path: Path) -> Any:
+    status = path.stat()
+    return _read_once(path, status.st_ino, status.st_mtime_ns, status.st_size)
+
+
 @functools.lru_cache(maxsize=2048)
-def _read(path: Path, *status: int) -> Any:
+def _read_once(path: Path, *status: int) -> Any:
+    if path.suffix == ".gz":
+        return read_parcel(path)[0].files
     return read_json(path) if path.suffix == ".json" else file_digest(path)

@@ -124,6 +124,9 @@ def test_the_reported_runs_have_the_names_that_the_code_gives(profile):
         data = [dataset.train_fingerprint for dataset in record.members(run.source)]
         runs.append(run.model_copy(update={"run": identity.run_name(run.source, recipe, data)}))
     if "DGCC_RENAME_RUNS" in os.environ:
+        for old, new in zip(record.runs, runs, strict=True):
+            for file in tiny.ROOT.glob(f"reports/imported/{old.run}.json.gz"):
+                file.rename(file.with_name(f"{new.run}.json.gz"))
         record = record.model_copy(update={"runs": runs})
         write_json(folder / RECORD, record.model_dump(mode="json"))
     assert record.runs == runs

@@ -45,7 +45,7 @@ def settings(
     source: Annotated[str, Option(help="sha, shb, sha+shb, qnrf, or one of yours.")] = "sha",
 ) -> None:
     """Print the settings that a run really uses, with every override applied."""
-    _use_the_project_s_code()
+    use_the_project_s_code()
     import yaml
 
     from ...runs.plan import resolved_recipe
@@ -66,7 +66,7 @@ def clean(
     dry_run: Annotated[bool, Option("--dry-run", help="Only list what would go.")] = False,
 ) -> None:
     """Delete the stored runs that params.yaml and experiments.yaml no longer refer to."""
-    _use_the_project_s_code()
+    use_the_project_s_code()
     from ...runs.clean import remove, unreferenced
     from ...runs.project import Project
 
@@ -77,7 +77,7 @@ def clean(
         print("Nothing is unused.")
 
 
-def _use_the_project_s_code() -> None:
+def use_the_project_s_code() -> None:
     """Its stages run its own copy, so only that copy can say which runs they need."""
     own = Path("pipeline")
     if Path("dvc.yaml").exists() and own.is_dir() and not own.samefile(Path(__file__).parents[2]):
