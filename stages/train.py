@@ -7,11 +7,10 @@ from pipeline.runs.launch import launch, require_healthy
 from pipeline.runs.plan import main_entries
 from pipeline.runs.project import Project, is_forced, run_stage
 from pipeline.runs.run import CLUSTERS, HISTORY, MODEL
-from pipeline.support.files import copy, write_json
+from pipeline.support.files import copy, write_json, write_text
 
 
 def main(project: Project) -> None:
-    (project.outputs / "models").mkdir(parents=True, exist_ok=True)  # imported runs have none
     entries = main_entries(project)
     jobs = [replace(e.job, run=replace(e.run, outputs=None), targets=()) for e in entries]
     retrains = all(job.is_done for job in jobs) and is_forced()
@@ -25,7 +24,9 @@ def main(project: Project) -> None:
     require_healthy(jobs)
     for entry, job in zip(entries, jobs, strict=True):
         write_json(entry.run.path(HISTORY), job.run.read(HISTORY))
-        if not job.run.imported:
+        if job.run.imported:  # DVC wants the folder of models, and warns of an empty one
+            write_text(entry.run.path(MODEL).with_suffix(".txt"), "Another machine has it.\n")
+        else:
             copy(job.run.path(MODEL), entry.run.path(MODEL))
 
 

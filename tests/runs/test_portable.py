@@ -135,7 +135,7 @@ def there(pack, python, tmp_path_factory):
     with safe_open(checkpoint, "pt") as file:
         epochs = json.loads(file.metadata()["history"])["epochs"]  # each with its duration
     status, message = ending(python(folder, pack / "run.py"))
-    assert status == 0 and "1 runs to do" in message, message
+    assert status == 0 and "1 of 2 runs to do" in message, message
     assert results_in(out)["runs"][1]["files"][HISTORY]["epochs"][: len(epochs)] == epochs
     return folder
 
@@ -194,7 +194,7 @@ def test_results_fill_the_tables_and_the_stages_keep_them(there, tmp_path, tiny_
 def test_a_run_that_differs_is_refused_and_the_rest_kept(
     there, tmp_path, tiny_data, monkeypatch, overrides, change, cause
 ):
-    monkeypatch.setattr("pipeline.runs.portable.importing.fill_reports", lambda _: None)
+    monkeypatch.setattr("pipeline.runs.publishing.save", lambda *_: None)  # drawing is slow
     project, results = project_in(tmp_path, tiny_data, overrides), tmp_path / "changed.gz"
     parcel = results_in(there / "results.json.gz")
     parcel["runs"][1] |= change
@@ -272,9 +272,7 @@ def test_packages_are_fetched_for_the_other_python(tmp_path, monkeypatch):
 def test_vgg16_goes_without_its_classifier(vgg16, tmp_path, tiny_data, monkeypatch):
     project = project_in(tmp_path, tiny_data, {"profiles.paper.encoder": {"name": "vgg16"}})
     (job,) = chosen_jobs(project, [])
-    with monkeypatch.context() as patch:
-        patch.setattr(zipfile, "ZIP_DEFLATED", zipfile.ZIP_STORED)  # quicker
-        (part,) = write_pack(project, [job], tmp_path / "pack", 60_000_000, [], "x86_64")
+    (part,) = write_pack(project, [job], tmp_path / "pack", 60_000_000, [], "x86_64")
     shutil.unpack_archive(part, tmp_path / "unpacked", "zip")
     monkeypatch.chdir(tmp_path / "unpacked")
     monkeypatch.setattr(pretrained, "PINNED", dict(pretrained.PINNED))

@@ -40,7 +40,7 @@ def pack(
     jobs = chosen_jobs(project, runs or [])
     parts = write_pack(project, jobs, folder, int(part_mb * 1e6), pythons, processor)
     size = sum(part.stat().st_size for part in parts) / 1e6
-    print(f"Packed {' '.join(job.label for job in jobs)}: {size:.1f} MB in {len(parts)} parts.")
+    print(f"Packed {' '.join(job.label for job in jobs)}: {size:.1f} MB, up to {parts[-1].name}.")
     print(f"Copy {folder} to the other machine, and start its run.py with Python.")
 
 

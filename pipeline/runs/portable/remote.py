@@ -40,7 +40,8 @@ def main(options: Namespace) -> None:
     chosen = [jobs[key] for key in dict.fromkeys(options.runs or jobs)]
     if pending := [job for job in chosen if not job.is_done]:
         pool = local.LocalPool(settings, work)
-        say(f"{len(pending)} runs to do on {', '.join(pool.devices)}, {pool.workers} at once")
+        where = f"on {', '.join(pool.devices)}, {pool.workers} at once"
+        say(f"{len(pending)} of {len(chosen)} runs to do {where}")
         for _, group in groupby(pending, lambda job: job.run.recipe.encoder):
             alike = list(group)
             ensure_inputs(alike, with_weights(alike[0], settings).compute)
