@@ -7,6 +7,7 @@ from pathlib import Path
 from ..images.decoding import IMAGE_SUFFIXES
 from ..support.errors import UserError
 from ..support.listing import list_files
+from .formats import page
 from .formats.annotation import Annotation
 from .formats.heads import with_heads
 from .formats.reading import ANNOTATION_SUFFIXES, FORMATS, read_annotations
@@ -28,6 +29,10 @@ EMPTY_SCENE = {"CSV": "add a row with no x and y", "YOLO": "add an empty .txt fi
 Labelled = dict[Path, Annotation]  # by image
 
 
+class Unlabelled(UserError):
+    """Nothing in a folder looks like an annotation."""
+
+
 @dataclass(frozen=True)
 class Reading:
     """What the user knows about a folder that its files do not say."""
@@ -35,6 +40,7 @@ class Reading:
     labels: Collection[str] = ()  # of the marks that are heads
     empty: bool = False  # photos without an annotation show nobody
     skip_unlabelled: bool = False
+    without_page: bool = False  # leaves out what `dgcc serve` saved
 
     def __post_init__(self) -> None:
         if self.empty and self.skip_unlabelled:
@@ -85,18 +91,29 @@ class Folder:
 
 
 def read_folder(path: Path, reading: Reading | None = None) -> Folder:
-    """`path` is a folder, or one annotation file with its images nearby."""
+    """`path` is a folder, or one annotation file with its images nearby.
+
+    What was confirmed in `dgcc serve` replaces a photo's annotation. Few label every photo there,
+    so the others are left out.
+    """
     reading = reading or Reading()
     root, files, sources = _locate(path)
     index = ImageIndex(filter(_is_image, files))
     annotations, unread = read_annotations(sources, index)
-    _require_labels(path, annotations, list(unread.values()), reading)
+    markings = {} if reading.without_page else page.read_markings(index.all, sources)
+    confirmed = {image: m.annotation(image) for image, m in markings.items() if m and m.confirmed}
+    if annotations or not confirmed:
+        _require_labels(path, annotations, list(unread.values()), reading)
+    if markings and not reading.empty:
+        reading = replace(reading, skip_unlabelled=True)
     telling = max(annotations, key=lambda note: bool(note.marks or note.count), default=None)
-    folder = Folder(root, telling.format if telling else "declared empty", files)
+    formats = [note.format for note in (telling, next(iter(confirmed.values()), None)) if note]
+    folder = Folder(root, " and ".join(formats) or "declared empty", files)
     listed = listed_splits(sources, index, folder.problems)
     annotations = annotations and with_heads(annotations, reading.labels)
     labelled = _match(annotations, index, folder.problems)
-    folder.problems += misplacements(labelled)
+    folder.problems += misplacements({i: n for i, n in labelled.items() if i not in confirmed})
+    labelled = confirmed | labelled  # an annotation still tells its photo's split
     expected = index.all if path.is_dir() else _neighbours(path, labelled, index.all)
     unlabelled = [image for image in expected if image not in labelled]
     if not any("test" in listed.get(image, ()) for image in labelled) and not reading.empty:
@@ -109,8 +126,11 @@ def read_folder(path: Path, reading: Reading | None = None) -> Folder:
             for file, fault in unread.items()
             if file.name in own_files or not reading.skip_unlabelled
         ]
-        labelled |= _settle_unlabelled(unlabelled, folder, reading)
-    _fill_splits(folder, {i: labelled[i] for i in index.all if i in labelled}, listed)
+        folder.skipped = [image for image in unlabelled if markings.get(image)]  # drafts
+        labelled |= _settle_unlabelled(
+            [image for image in unlabelled if not markings.get(image)], folder, reading
+        )
+    _fill_splits(folder, {i: labelled[i] for i in index.all if i in labelled}, listed, confirmed)
     if not (folder.splits or folder.problems):
         raise UserError(f"{path}: it holds no labelled photos")
     return folder
@@ -140,7 +160,7 @@ def _require_labels(
     way_out = "If the photos show nobody, say so with --empty."
     if not annotations and (unread or not (reading.empty and path.is_dir())):
         missing = f"{path}: found no head annotations. dgcc reads {FORMATS}. {way_out}"
-        raise UserError("\n".join([*unread[:10], missing]))
+        raise UserError("\n".join([*unread[:10], missing])) if unread else Unlabelled(missing)
     if (
         annotations
         and not reading.empty
@@ -183,7 +203,7 @@ def _settle_unlabelled(images: list[Path], folder: Folder, reading: Reading) -> 
         nobody = Annotation.drawn(folder.format, "", [])
         return {image: replace(nobody, image=image.name, file=image) for image in images}
     if reading.skip_unlabelled:
-        folder.skipped = images
+        folder.skipped += images
     else:
         mend = f"{EMPTY_SCENE[folder.format]} or " if folder.format in EMPTY_SCENE else ""
         folder.problems += [
@@ -194,10 +214,12 @@ def _settle_unlabelled(images: list[Path], folder: Folder, reading: Reading) -> 
     return {}
 
 
-def _fill_splits(folder: Folder, labelled: Labelled, listed: Claims) -> None:
+def _fill_splits(folder: Folder, labelled: Labelled, listed: Claims, confirmed: Labelled) -> None:
     claims = claimed_splits(labelled, listed, folder.path)
     if not any(claims.values()):
         folder.seeded, claims = True, seeded_splits(list(labelled), folder.path)
+    claims |= {image: {"train"} for image in confirmed if not claims[image]}
+    labelled = labelled | confirmed
     for image, names in claims.items():
         if len(names) != 1:
             folder.problems.append(
