@@ -11,8 +11,8 @@ from tests import tiny
 
 ROOT = tiny.ROOT
 LAYERS = [
-    "cli", "runs", "adapting", "reporting", "counting", "training", "methods", "model", "datasets", "images",
-    "config", "recipe.py", "support",
+    "cli", "web", "runs", "adapting", "reporting", "counting", "training", "methods", "model",
+    "datasets", "images", "config", "recipe.py", "support",
 ]  # fmt: skip
 STAGES = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"]
 
@@ -66,4 +66,6 @@ def test_the_wheel_installs_dgcc_alone_and_starts_a_project(tmp_path, monkeypatc
     monkeypatch.setenv("PYTHONPATH", str(site))
     code = "import dgcc, dgcc.pipeline.cli.main as m; print(dgcc.Crowd, m.__file__); m.app()"
     assert str(site) in tiny.run(tmp_path, sys.executable, "-c", code, "init", "p")
+    page = {path.name for path in (ROOT / "pipeline/web/static").iterdir()}
+    assert {path.name for path in (tmp_path / "p/pipeline/web/static").iterdir()} == page
     assert "are valid" in tiny.run(tmp_path / "p", sys.executable, "-m", "stages.check")

@@ -17,4 +17,5 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - run: chromium --version # the runner's own; without it, the page's tests would skip
       - run: .ci/run

@@ -8,7 +8,7 @@ import typer
 from ..support.errors import UserError
 from ..support.extras import needing_the_extra
 from ..support.outputs import printable
-from .commands import adapting, counting, datasets, exporting, portable, project
+from .commands import adapting, counting, datasets, exporting, portable, project, serving
 
 commands = typer.Typer(
     help="Count people in photos and videos, and train counters that work in unseen scenes.",
@@ -23,6 +23,7 @@ for command in (
     datasets.inspect,
     datasets.evaluate,
     adapting.adapt,
+    serving.serve,
     exporting.export,
     project.init,
     project.report,

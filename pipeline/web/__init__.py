@@ -1,0 +1,1 @@
+"""`dgcc serve`: the local page, and counts for other programs."""
