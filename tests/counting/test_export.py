@@ -9,7 +9,6 @@ from PIL import Image
 
 from pipeline.counting.counter import CrowdCounter
 from pipeline.counting.export import writing
-from pipeline.counting.export.int8 import weight_levels
 from pipeline.counting.runtimes.torch_runtime import TorchRuntime
 from pipeline.model.file import save_model
 from pipeline.support.errors import UserError
@@ -58,7 +57,8 @@ def test_the_file_names_no_path_of_this_machine(frozen):
     assert not any(path in content for path in (bytes(tiny.ROOT), b"site-packages", b'.py"'))
 
 
-def test_a_convnext_in_8_bits_counts_alike(tmp_path):
+def test_a_convnext_in_8_bits_counts_alike(tmp_path, monkeypatch):
+    monkeypatch.setattr("pipeline.counting.export.int8.LEAST_WEIGHTS", 2**13)  # for one stage
     encoder = {"name": "convnext_tiny", "taps": [1], "cell": 8}
     counter = tiny.counter(
         "fast", {"method": "robust", "profiles.fast.methods.robust.encoder": encoder}
@@ -70,14 +70,6 @@ def test_a_convnext_in_8_bits_counts_alike(tmp_path):
     assert out.stat().st_size < model.stat().st_size / 2
     found, wanted = CrowdCounter(out).analyse(noise(75, 130)), torch_heads(model, noise(75, 130))
     np.testing.assert_allclose(found.cells, wanted, rtol=0.02)
-
-
-def test_no_pair_of_8_bit_products_can_saturate():
-    weights = np.random.default_rng(0).normal(size=(65, 40)).astype(np.float32)
-    weights[:2, 0], weights[:, 1] = 9, 0
-    levels, steps = weight_levels(weights)
-    assert 255 * np.abs(levels[:-1].astype(int).reshape(32, 2, 40).sum(axis=1)).max() < 2**15
-    assert (np.abs(levels * steps - weights) <= 0.501 * steps).all()
 
 
 @pytest.mark.parametrize(

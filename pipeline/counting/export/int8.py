@@ -8,16 +8,31 @@ from typing import Any
 import numpy as np
 from onnxscript import ir, rewriter
 
-LEAST_WEIGHTS = 2**13  # a smaller product saves too little to pay for its rounding
+from .samples import Sample, sample_inputs
+
+LEAST_WEIGHTS = 2**17  # a smaller product saves little time, and its rounding moves counts most
+MOST_LOST = 0.03  # share of a product's spread that rounding its input may change
 GELU_LEAST, GELU_ZERO = -0.17, 24  # its lowest value, and the level that stands for 0
+GELU_TOP, GELU_STEP = 255 - GELU_ZERO, -GELU_LEAST / GELU_ZERO  # levels above 0; the finest step
 
 
 def quantise(model: ir.Model) -> None:
-    """Convolutions stay as they are, since ONNX Runtime's integer ones are slower."""
-    rule = rewriter.RewriteRule(lambda op, x, weights: op.MatMul(x, weights), _product, _is_large)
-    rewriter.rewrite(model, [rule])
+    """Linear layers of a graph that takes pixels. ONNX Runtime's integer convolutions are slow."""
+    samples = sample_inputs(model)
+
+    def linear(op: Any, x: ir.Value, weights: ir.Value, bias: ir.Value) -> ir.Value:
+        return op.Add(op.MatMul(x, weights), bias)
+
+    def replace(op: Any, x: ir.Value, weights: ir.Value, bias: ir.Value) -> ir.Value | None:
+        sample = samples.pop(weights, None)  # a replacement can match too
+        if sample is None or bias.const_value is None:
+            return None
+        product, drift = _product(op, x, weights, sample)
+        return op.Add(product, _constant(op, bias.const_value.numpy() - drift))
+
+    rewriter.rewrite(model, [rewriter.RewriteRule(linear, replace)])
     for node in model.graph:
-        if node.op_type == "Gelu":  # twice as fast, and its error is far below a level's
+        if node.op_type == "Gelu":  # twice as fast
             node.attributes.add(ir.AttrString("approximate", "tanh"))
 
 
@@ -32,18 +47,37 @@ def weight_levels(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return (weights / steps).round().astype(np.int8), steps
 
 
-def _is_large(_: Any, x: ir.Value, weights: ir.Value) -> bool:
-    values = weights.const_value
-    return values is not None and len(values.shape) == 2 and values.size >= LEAST_WEIGHTS
+def _product(op: Any, x: ir.Value, w: ir.Value, sample: Sample) -> tuple[ir.Value, np.ndarray]:
+    """Also its mean error in the sample, [N]: a count adds that up, while noise cancels."""
+    weights, (exact, tanh) = w.const_value.numpy(), sample
+    seen = exact if tanh is None else tanh
 
+    def drift(inputs: np.ndarray, used: np.ndarray) -> np.ndarray:
+        return _mean(inputs) @ used - _mean(exact) @ weights
 
-def _product(op: Any, x: ir.Value, weights: ir.Value) -> ir.Value:
-    assert weights.const_value is not None
-    levels, steps = weight_levels(weights.const_value.numpy())
+    rounded = seen if tanh is None else _rounded_rows(tanh)
+    if weights.size < LEAST_WEIGHTS or _loses_much(rounded, exact, weights):
+        return op.MatMul(x, w), drift(seen, weights)
+    levels, steps = weight_levels(weights)
     stored = (_constant(op, values) for values in (levels, steps, np.zeros_like(levels[0])))
-    rounded = op.DequantizeLinear(*stored, axis=1)
-    follows_gelu = (source := x.producer()) is not None and source.op_type == "Gelu"
-    return (_row_by_row if follows_gelu else _with_one_step)(op, x, rounded)
+    multiply = _with_one_step if tanh is None else _row_by_row
+    return multiply(op, x, op.DequantizeLinear(*stored, axis=1)), drift(rounded, levels * steps)
+
+
+def _mean(rows: np.ndarray) -> np.ndarray:
+    return rows.mean(axis=0, dtype=np.float64).astype(np.float32)  # float32 sums would drift too
+
+
+def _rounded_rows(x: np.ndarray) -> np.ndarray:
+    """As `_row_by_row` rounds."""
+    steps = (x.max(axis=1, keepdims=True) / GELU_TOP).clip(GELU_STEP)
+    return (x / steps).round() * steps
+
+
+def _loses_much(rounded: np.ndarray, exact: np.ndarray, weights: np.ndarray) -> bool:
+    """As when one channel is far larger than the others."""
+    lost, whole = ((x @ weights).var(axis=0).sum() for x in (rounded - exact, exact))
+    return lost > MOST_LOST**2 * whole
 
 
 def _with_one_step(op: Any, x: ir.Value, weights: ir.Value) -> ir.Value:
@@ -55,7 +89,7 @@ def _with_one_step(op: Any, x: ir.Value, weights: ir.Value) -> ir.Value:
 def _row_by_row(op: Any, x: ir.Value, weights: ir.Value) -> ir.Value:
     """One step for all rows would round GELU's long tail to zero, and move counts by 2 %."""
     last, zero = _constant(op, np.array([-1], np.int64)), _constant(op, np.uint8(GELU_ZERO))
-    steps = _steps(op, op.ReduceMax(x, last), 255 - GELU_ZERO, least=-GELU_LEAST / GELU_ZERO)
+    steps = _steps(op, op.ReduceMax(x, last), GELU_TOP, least=GELU_STEP)
     listed = op.Reshape(steps, last)
     zeros = op.Expand(zero, op.Shape(listed))
     rows = op.QuantizeLinear(op.Flatten(x, axis=-1), listed, zeros, axis=0)
