@@ -1,6 +1,7 @@
 """From labelled frames and a trained model to a model for their camera."""
 
 import contextlib
+import math
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -21,10 +22,13 @@ from ..model.devices import tune
 from ..model.file import save_model
 from ..support.errors import TrainingFailure, UserError
 from ..support.outputs import check_outputs, write_output
+from .anchors import anchors
 from .outcome import FEWEST_FRAMES, Check, Outcome
-from .tuning import EPOCHS, Tuner
+from .tuning import Tuner
 
-STEPS, MOST_STEPS = 200, 1000  # for up to ten frames, and however many there are
+STEPS_PER_FRAME, STEPS = 21, (120, 1000)  # the fewest and most in all
+SECOND_ROUND = 1 / 3  # its share of the steps
+FEW_HEADS, LEAST_PACE, ANCHORS = 60, 0.15, 6  # fewer heads say little about what people look like
 MOST_CHECKS = 20  # frames
 TRAINING = 0.85  # its share of the time
 
@@ -60,14 +64,23 @@ def adapt(
     else:
         spared = max(2, len(samples) // 5) if len(samples) >= FEWEST_FRAMES else 0
         checked = _typical(samples, min(spared, MOST_CHECKS))
-    steps = steps or min(MOST_STEPS, STEPS * max(10, len(samples)) // 10)
-    tuner = Tuner(start.counter, start.preprocess, steps, lambda done: report(TRAINING * done))
+    steps = steps or int(np.clip(STEPS_PER_FRAME * len(samples), *STEPS))
+    second = math.ceil(SECOND_ROUND * steps)
+    pace = float(np.clip(sum(len(s.points) for s in samples) / FEW_HEADS, LEAST_PACE, 1))
+    pool = samples + anchors(ANCHORS * (pace < 1), start)
+    tuner = Tuner(start.counter, start.preprocess)
+
+    def train(frames: list[Sample], first: int, last: int, pace: float) -> None:
+        def stepped(done: float) -> None:
+            report(TRAINING * (first + done * (last - first)) / steps)
+
+        tuner.train(frames, max(last - first, 1), pace, stepped)
+
     try:
         before = tuner.count(checked)
-        for _ in range(EPOCHS - 1):
-            tuner.train([sample for sample in samples if sample not in checked])
+        train([sample for sample in pool if sample not in checked], 0, steps - second, pace)
         after = [] if test else tuner.count(checked)
-        tuner.train(samples)
+        train(pool, steps - second, steps, pace / 2)
         after = after or tuner.count(checked)
     except TrainingFailure as failure:
         raise UserError(f"{model}: adapting it failed ({failure}). Try fewer --steps.") from failure
@@ -95,7 +108,7 @@ def _typical(samples: Sequence[Sample], number: int) -> list[Sample]:
 
 
 def _save(counter: Counter, out: Path, encoder: Path | None) -> None:
-    """With its 8-bit graph inside, so that it counts as fast as the shipped model, without torch."""
+    """With its 8-bit graph inside, it counts as fast as the shipped model, and without torch."""
     with tempfile.TemporaryDirectory() as folder:
         weights, graph = Path(folder, "model.safetensors"), Path(folder, "model.onnx")
         save_model(counter, weights, half=True)

@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from ..counting.crowd import Crowd
+from ..counting.runtimes.torch_runtime import TorchRuntime
 from ..datasets.generated.scenes import DOMAINS, draw_scene
 from ..datasets.samples import Sample
 from ..images.scaling import Size
@@ -19,7 +21,13 @@ class Anchor(Sample):
         return np.array(self.image.resize(size))
 
 
-def anchors(number: int) -> list[Sample]:
+def anchors(number: int, runtime: TorchRuntime) -> list[Sample]:
+    """Their labels are the model's own marks, so that they teach it nothing new."""
     domains, rng = list(DOMAINS.values()), np.random.default_rng(0)
-    scenes = (draw_scene(domains[index % len(domains)], rng) for index in range(number))
-    return [Anchor("drawn", Path(), "", image.size, heads, image) for image, heads in scenes]
+    drawn: list[Sample] = []
+    for index in range(number):
+        image = draw_scene(domains[index % len(domains)], rng)[0]
+        pixels = np.array(image)
+        crowd = Crowd(pixels, runtime.heads(pixels), runtime.about.cell, image.size)
+        drawn.append(Anchor("drawn", Path(), "", image.size, crowd.points, image))
+    return drawn

@@ -18,9 +18,7 @@ from ..training.loop import train_one_epoch
 from ..training.predict import predict
 from ..training.source import Source
 
-EPOCHS, SETTLING = 3, 1 / 3
-CROP, BATCH, ZOOM = 160, 4, (0.7, 1.4)
-OVER_HEADS, PACE = 0.7, 1.0  # the latter times the model's own learning rate
+CROP, BATCH, OVER_HEADS, ZOOM = 160, 4, 0.7, (0.8, 1.25)
 MOST_IN_MEMORY = 64  # frames
 
 
@@ -39,41 +37,41 @@ class InMemory(FeatureCache):
 
 
 class Tuner:
-    """Trains `counter` in place. Its recipe becomes that of the adaptation."""
+    """Trains `counter` in place. Its recipe stays the one that it came with."""
 
-    def __init__(
-        self,
-        counter: Counter,
-        preprocess: Callable[[np.ndarray], np.ndarray],
-        steps: int,
-        report: Callable[[float], None],
-    ) -> None:
-        counter.recipe = _shortened(counter.recipe, steps)
-        self.counter, self.learner = counter, Learner(counter)
-        self.cache, self.report, self.epoch = InMemory(counter.recipe, preprocess), report, 0
+    def __init__(self, counter: Counter, preprocess: Callable[[np.ndarray], np.ndarray]) -> None:
+        self.counter, self.cache = counter, InMemory(counter.recipe, preprocess)
 
     def count(self, frames: Sequence[Sample]) -> list[float]:
         return predict(self.counter, self.cache, frames).tolist()
 
-    def train(self, frames: Sequence[Sample]) -> None:
-        """The next of the EPOCHS."""
+    def train(
+        self, frames: Sequence[Sample], steps: int, pace: float, report: Callable[[float], None]
+    ) -> None:
+        """One cosine schedule, which peaks at `pace` times the model's own learning rates."""
+        own = self.counter.recipe
+        self.counter.recipe = recipe = _shortened(own, steps, pace)
         nothing = Split("", ())  # to select by, so that no frame is held out for that
         source = Source("frames", (Split("frames", tuple(frames)),), (), (nothing,))
-        examples = Examples(self.cache, source, self.counter.recipe)
-        train_one_epoch(self.learner, examples, np.zeros(len(frames)), self.epoch, self.report)
-        self.epoch += 1
+        examples = Examples(self.cache, source, recipe)
+        train_one_epoch(Learner(self.counter), examples, np.zeros(len(frames)), 0, report)
+        self.counter.recipe = own
 
 
-def _shortened(recipe: Recipe, steps: int) -> Recipe:
+def _shortened(recipe: Recipe, steps: int, pace: float) -> Recipe:
     """One camera is one sub-domain, whose frames need little restaging."""
     encoder, multiple = recipe.encoder, recipe.crop_multiple
     train = {
-        "epochs": EPOCHS, "settling": SETTLING, "iterations": math.ceil(steps / EPOCHS),
+        "epochs": 1, "iterations": steps, "lr": pace * recipe.train.lr,
+        "optimizer": "adamw", "schedule": "cosine",
         "crop": multiple * math.ceil(CROP / multiple), "batch": BATCH,
         "over_heads": OVER_HEADS, "over_gaps": 0, "zoom": None if encoder.cached else ZOOM,
         "shots": 0, "degraded": 0, "pasted": 0, "backgrounds": 0, "jitter": False,
-        "optimizer": "adamw", "schedule": "cosine", "lr": PACE * recipe.train.lr,
     }  # fmt: skip
-    method = recipe.method.model_copy(update={"gradient": "mean"})
-    changes = {"K": 1, "method": method, "train": recipe.train.model_copy(update=train)}
-    return recipe.model_copy(update=changes)
+    sections = {
+        "train": train,
+        "method": {"gradient": "mean"},
+        "encoder": {"tune_from": encoder.tune_from and max(encoder.taps)},  # the last level alone
+    }
+    changes = {name: getattr(recipe, name).model_copy(update=new) for name, new in sections.items()}
+    return recipe.model_copy(update=changes | {"K": 1, "seed": steps})

@@ -10,6 +10,7 @@ from ..support.listing import list_files
 from .formats import page
 from .formats.annotation import Annotation
 from .formats.heads import with_heads
+from .formats.marks import UNCORRECTED, are_uncorrected
 from .formats.reading import ANNOTATION_SUFFIXES, FORMATS, read_annotations
 from .matching import ImageIndex
 from .placement import misplacements
@@ -130,7 +131,10 @@ def read_folder(path: Path, reading: Reading | None = None) -> Folder:
         labelled |= _settle_unlabelled(
             [image for image in unlabelled if not markings.get(image)], folder, reading
         )
-    _fill_splits(folder, {i: labelled[i] for i in index.all if i in labelled}, listed, confirmed)
+    marked = {i: note for i, note in labelled.items() if i not in confirmed}
+    left_out = _uncorrected(marked, folder, reading)
+    labelled = {i: labelled[i] for i in index.all if i in labelled and i not in left_out}
+    _fill_splits(folder, labelled, listed, confirmed)
     if not (folder.splits or folder.problems):
         raise UserError(f"{path}: it holds no labelled photos")
     return folder
@@ -212,6 +216,19 @@ def _settle_unlabelled(images: list[Path], folder: Folder, reading: Reading) -> 
             for image in images
         ]
     return {}
+
+
+def _uncorrected(labelled: Labelled, folder: Folder, reading: Reading) -> Labelled:
+    """Correcting one photo's marks does not make labels of the other photos'."""
+    found = {image: note for image, note in labelled.items() if are_uncorrected(note.points)}
+    if reading.skip_unlabelled:
+        folder.skipped += found
+    else:
+        folder.problems += [
+            f"{note.file}: for {image.name}, {UNCORRECTED}. --skip-unlabelled leaves the photo out."
+            for image, note in found.items()
+        ]
+    return found
 
 
 def _fill_splits(folder: Folder, labelled: Labelled, listed: Claims, confirmed: Labelled) -> None:

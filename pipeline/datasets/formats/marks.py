@@ -7,6 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+UNCORRECTED = (
+    "these are the marks of `dgcc count --points`, uncorrected. To use them as labels, move or add "
+    "a mark, or round them to whole pixels"
+)
+
 HEAD_WORDS = {"head", "heads", "kopf", "tête", "tete", "cabeza", "cabeça", "testa", "人头", "头"}
 FACE_WORDS = {"face", "faces", "nose", "eye", "ear", "forehead"}
 
@@ -69,3 +74,8 @@ def _finite(*values: Any) -> list[float]:
     if None in values or not all(map(math.isfinite, numbers := list(map(float, values)))):
         raise ValueError(f"a coordinate is missing or not finite in {values}")
     return numbers
+
+
+def are_uncorrected(points: np.ndarray) -> bool:
+    """Whether several points all lie at centres of quarter pixels, as `Crowd.points` puts them."""
+    return len(points) > 2 and bool((points % 0.25 == 0.125).all())

@@ -20,6 +20,7 @@ from .cvat import read_cvat
 from .label_studio import read_records, read_task
 from .labelme import read_labelme
 from .marks import as_points
+from .marks import UNCORRECTED, are_uncorrected
 from .matlab import read_mat
 from .spreadsheet import read_counts, read_csv
 from .text import TextReader
@@ -79,11 +80,8 @@ def _read_file(file: Path, read: Reader, images: ImageIndex) -> list[Annotation]
         if not all(note.image and isinstance(note.image, str) for note in notes):
             raise ValueError("an entry names no image; give each its file's name")
         places = np.array([(mark.x, mark.y) for note in notes for mark in note.marks])
-        if len(places) > 2 and (places % 0.25 == 0.125).all():  # as `Crowd.points` rounds them
-            raise Unrecognised(
-                "these are the marks of `dgcc count --points`, uncorrected. To use them as labels, "
-                "move or add a mark, or round them to whole pixels"
-            )
+        if are_uncorrected(places):
+            raise Unrecognised(UNCORRECTED)
         return notes
     except Unrecognised:
         raise
