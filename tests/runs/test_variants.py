@@ -15,7 +15,6 @@ from pipeline.runs.plan import all_entries
 from pipeline.runs.run import HISTORY, MODEL
 from pipeline.training import learner, subdomains
 from pipeline.training.examples import Examples
-from pipeline.training.foliage import Foliage
 from pipeline.training.shots import Shot
 from tests import tiny
 from tests.jobs import carry_out
@@ -30,7 +29,7 @@ UNDIVIDED = {"divisions": 0, "feature": None, "clustering": None}
 NO_MEMORY = {"M": None, "N": None, "hard": None}
 OTHER = NO_MEMORY | UNDIVIDED | {"passes": 4}
 MAN = OTHER | {"method": "man", "terms": {"instance", "regularisation"}}
-EXTRAS = {"shots", "foliage", "transport", "muon"}
+EXTRAS = {"shots", "transport", "muon"}
 PLUS = {"extras": EXTRAS, "batch": 2}
 DIFFERENCES = {
     "ours": {},
@@ -50,7 +49,6 @@ DIFFERENCES = {
     "random": UNDIVIDED,
     "ours+": PLUS,
     "plus-no-shots": PLUS | {"extras": EXTRAS - {"shots"}},
-    "plus-no-foliage": PLUS | {"extras": EXTRAS - {"foliage"}},
     "plus-squared": PLUS | {"extras": EXTRAS - {"transport"}},
     "plus-adamw": PLUS | {"extras": EXTRAS - {"muon"}},
     "plus-short": PLUS | {"batch": 1},
@@ -76,7 +74,6 @@ def promised(variant):
 @pytest.fixture(scope="module")
 def entries(tmp_path_factory, tiny_data):
     schedule = {"shorten.epochs": 6, "shorten.iterations": 1}
-    schedule["profiles.fast.methods.dgcc-plus.train.foliage"] = 0.3  # so that a few crops show it
     project = tiny.project(tmp_path_factory.mktemp("variants"), tiny_data, "fast", schedule)
     found = {entry.variant: entry for entry in reversed(all_entries(project))}
     ensure_inputs([entry.job for entry in found.values()], project.settings.compute)
@@ -114,7 +111,6 @@ def test_a_variant_does_what_it_says(entries, variant, monkeypatch):
     kinds = {type(sample) for _, sample, *_ in crops}
     extras = {
         "shots": Shot in kinds,
-        "foliage": Foliage in kinds,
         "transport": transport,
         "muon": muon,
     }

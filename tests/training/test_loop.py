@@ -133,10 +133,10 @@ def test_shots_come_from_the_subdomain_s_own_images_in_the_set_shares(job_with):
     examples, rng = examples_of(job_with({"method": "dgcc-plus"})), np.random.default_rng(0)
     pools = [examples._pool(np.array([0, 4]), rng) for _ in range(3000)]
     kinds = [type(pool[0]).__name__ for pool in pools]
-    shares = [kinds.count(kind) / 3000 for kind in ("Shot", "Foliage", "Sample")]
-    assert shares == pytest.approx([0.6, 0.02, 0.38], rel=0.25)
+    shares = [kinds.count(kind) / 3000 for kind in ("Shot", "Sample")]
+    assert shares == pytest.approx([0.6, 0.4], rel=0.1)
     names = {sample.name for pool in pools for sample in pool}
-    assert names == {"foliage", examples.train[0].name, examples.train[4].name}
+    assert names == {examples.train[0].name, examples.train[4].name}
 
 
 def test_the_checkpoint_with_the_lowest_validation_error_is_kept(job_with):

@@ -7,7 +7,7 @@ from pipeline.model.timm_backbone import TimmBackbone
 from pipeline.runs.plan import main_entries
 from pipeline.runs.run import HISTORY
 from pipeline.support.errors import UserError
-from pipeline.training import loop, restaging
+from pipeline.training import looks, loop, restaging
 from pipeline.training.restaging import Restager
 from tests import tiny
 from tests.jobs import carry_out, first_job
@@ -36,12 +36,12 @@ def flat(colour, size=(300, 200), points=()):
 
 @pytest.mark.parametrize("shares", [{}, {"degraded": 1}, {"pasted": 1}])
 def test_heads_stay_on_their_pixels(monkeypatch, shares):
-    monkeypatch.setattr(restaging, "_toned", lambda image, _: image)
+    monkeypatch.setattr(looks, "TONE", 0)
     sample, pixels = flat("black", points=[(x, y) for x in (40, 150, 260) for y in (50, 150)])
     for x, y in sample.points.astype(int):
         pixels[y - 14 : y + 14, x - 14 : x + 14] = 255
     staged, rng = restager({sample: pixels}, **shares), np.random.default_rng(0)
-    crops = [staged.draw([sample], rng) for _ in range(60)]
+    crops = [staged.draw([sample], 0.4, rng) for _ in range(60)]
     under = np.concatenate(
         [image[tuple(points.astype(int).T[::-1])][:, 0] for image, points in crops]
     )
@@ -49,11 +49,11 @@ def test_heads_stay_on_their_pixels(monkeypatch, shares):
 
 
 def test_the_backgrounds_that_fool_the_model_are_drawn_most(monkeypatch):
-    monkeypatch.setattr(restaging, "_toned", lambda image, _: image)
+    monkeypatch.setattr(restaging, "restyled", lambda image, *_: image)
     images = dict(flat(colour, (500, 500)) for colour in ["red", *["blue"] * 9])
     staged, rng = restager(images, list(images), backgrounds=1), np.random.default_rng(0)
     staged.mine(lambda pixels: 100 if pixels[..., 0].mean() > 200 else 0.01, rng)
-    crops = [staged.draw([], rng) for _ in range(50)]
+    crops = [staged.draw([], 0.4, rng) for _ in range(50)]
     assert not any(len(points) for _, points in crops)
     assert np.mean([image[..., 0].mean() > 200 for image, _ in crops]) > 0.7
 

@@ -3,7 +3,6 @@ import pytest
 from PIL import Image
 
 from pipeline.datasets.samples import Sample
-from pipeline.training.foliage import foliage
 from pipeline.training.shots import SIDE, shots
 
 
@@ -31,11 +30,3 @@ def test_a_packed_crowd_is_enlarged_but_never_shrunk():
     points = np.random.default_rng(0).uniform(0, 600, (9000, 2))
     taken = shots(Sample("a", None, "abc", (600, 600), points), 30)
     assert taken and all(shot.size[0] >= shot.box[2] - shot.box[0] for shot in taken)
-
-
-def test_foliage_is_green_repeatable_and_empty():
-    hedges = foliage(56)[:10]
-    pixels = np.array([hedge.pixels(hedge.size) for hedge in hedges])
-    assert pixels.mean(axis=(0, 1, 2)).argmax() == 1 and pixels.std(axis=(1, 2)).min() > 1
-    assert (hedges[3].pixels((56, 56)) == pixels[3]).all() and (pixels[3] != pixels[4]).any()
-    assert not any(len(hedge.points) for hedge in hedges)
