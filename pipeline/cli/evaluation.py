@@ -9,13 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..counting.counter import CrowdCounter
+from ..counting.crowd import Crowd
 from ..datasets.folder import Folder, Labelled
-from ..datasets.placement import upright_points
+from ..datasets.formats.annotation import Annotation
+from ..datasets.placement import looks_sideways, upright_points
 from ..images.decoding import IMAGE_SUFFIXES, opened, orientation
 from ..reporting.localisation import count_matches, match_scores
 from ..reporting.metrics import METRICS
 from ..support.console import say, track
 from ..support.errors import UserError
+from ..support.extras import needing_the_extra
 from ..support.outputs import (
     STDOUT,
     check_not_labels,
@@ -58,8 +61,8 @@ class Evaluation:
         if csv and csv.suffix.lower() in IMAGE_SUFFIXES | {".safetensors"}:
             raise UserError(f"{csv}: name a file for the counts, as in scores.csv")
         if plot:
-            from ..reporting.scatter import CREATOR  # matplotlib is slow to import
-
+            with needing_the_extra("--plot"):
+                from ..reporting.scatter import CREATOR
             check_not_labels(plot, own=b"(?s).*" + CREATOR.encode())
             if plot.suffix.lower() not in PLOT_SUFFIXES:
                 raise UserError(f"{plot}: name a .png, .svg or .pdf file for the plot")
@@ -99,16 +102,15 @@ class Evaluation:
         self, counter: CrowdCounter, labelled: Labelled
     ) -> tuple[list[Score], list[Matches]]:
         """A photo that cannot be read is named, and the others still reach the CSV file."""
+        counts_only = self.folder.why_counts_only
 
         def attempt(image: Path) -> tuple[Score, Matches] | UserError:
             name, note = image.relative_to(self.folder.path).as_posix(), labelled[image]
             try:
                 crowd = counter.analyse(image)
-                with opened(image) as photo:
-                    heads = upright_points(note, crowd.original, orientation(photo), image)
+                matches = (0, 0) if counts_only else self._matches(crowd, note, image)
             except UserError as error:
                 return error
-            matches = len(crowd.points), count_matches(crowd.points, heads, self.radius)
             return Score(name, note.count, round(crowd.count, 3)), matches
 
         scores, matches = [], []
@@ -127,6 +129,14 @@ class Evaluation:
                 "Mend them, or remove them with their labels."
             )
         return scores, matches
+
+    def _matches(self, crowd: Crowd, note: Annotation, image: Path) -> Matches:
+        turn = 1
+        if looks_sideways(note, crowd.original):
+            with opened(image) as photo:
+                turn = orientation(photo)
+        heads = upright_points(note, crowd.original, turn, image)
+        return len(crowd.points), count_matches(crowd.points, heads, self.radius)
 
 
 def _summary(scores: list[Score]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import numpy as np
 from rich.console import Console
 from rich.table import Table
 
+from ..counting.overlays import save_points
 from ..datasets.checking import read_sample
 from ..datasets.folder import Folder, Labelled
 from ..datasets.samples import Sample, outside
@@ -45,8 +46,6 @@ def inspect_folder(folder: Folder, as_json: bool, draw: Path | None) -> None:
     else:
         _show(report)
     for path, sample in drawings.items():
-        from ..counting.overlays import save_points  # matplotlib is slow to import
-
         save_points(read_pixels(sample.path, sample.size), sample.points, path)
     if folder.problems:
         raise UserError(

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from ..counting import overlays
 from ..counting.crowd import Crowd
 from ..counting.times import taken_at
 from ..counting.zone_file import Area
@@ -86,8 +87,6 @@ class Maps:
                 np.save(output, np.bytes_(_stamp(path, file)))  # `np.load` reads the first array
         for folder, ending in (self.heatmaps, HEATMAP), (self.marks, POINTS):
             if folder:
-                from ..counting import overlays  # matplotlib is slow to import
-
                 if ending == HEATMAP:
                     image = overlays.draw_heatmap(crowd.pixels, crowd.density)
                 else:
@@ -102,7 +101,7 @@ class Maps:
     def save_video(self, frames: list[View]) -> None:
         if not self.videos:
             return
-        from ..counting import film, overlays  # FFmpeg and matplotlib are slow to import
+        from ..counting import film  # FFmpeg is slow to import
 
         def draw(view: View, image: Image.Image) -> None:
             overlays.add_points(image, view.points)

@@ -23,6 +23,7 @@ PROJECT_FILES = (
     "reports/README.md",
     "reports/imported/README.md",
 )
+PACKAGE_SUFFIXES = (".py", ".csv", ".onnx", ".html", ".css", ".js", ".svg", ".ttf", ".txt")
 
 
 def write_project(folder: Path) -> None:
@@ -31,7 +32,7 @@ def write_project(folder: Path) -> None:
     sources = {name: home / name for name in PROJECT_FILES}
     for package in ("pipeline", "stages"):
         for path in (home / package).rglob("*.*"):
-            if path.suffix in (".py", ".csv", ".onnx", ".html", ".css", ".js", ".svg"):
+            if path.suffix in PACKAGE_SUFFIXES:
                 sources[path.relative_to(home).as_posix()] = path
     if taken := [name for name in sources if os.path.lexists(folder / name)]:
         raise UserError(f"{folder / taken[0]} exists, so nothing was written; name a new folder")

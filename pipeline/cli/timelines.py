@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from ..counting.chart import save_timeline
 from ..counting.zone_file import WHOLE
 from ..support.console import say
 from ..support.outputs import printable, write_output
@@ -21,8 +22,6 @@ class Timeline:
 
     def save(self, table: Path, plot: Path, comment: str) -> None:
         write_output(table, to_csv(self.rows).encode(errors="backslashreplace"))
-        from ..reporting.plots import save_timeline  # matplotlib is slow to import
-
         counts = {zone: [view.counts[zone] for view in self.views] for zone in self.views[0].counts}
         save_timeline(self.times, counts, self.title, plot, comment)
 

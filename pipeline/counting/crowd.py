@@ -7,7 +7,9 @@ import numpy as np
 
 from ..images.cells import per_pixel
 from ..images.scaling import Size
+from .marks import mark_heads
 from .polygons import Polygon, pixels_inside
+from .smoothing import smoothed
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,8 @@ class Crowd:
 
     def points_within(self, polygon: Polygon) -> np.ndarray:
         """Marks inside a polygon, [N, 2]. N is its rounded count."""
-        from scipy.ndimage import binary_erosion  # slow to import
-
         inside = pixels_inside(polygon, self.original, self._size)
-        whole = binary_erosion(inside, np.ones((3, 3)), border_value=1)  # no edge cuts these
+        whole = smoothed(~inside, np.ones(3)) == 0  # no edge cuts these
         return self._marks(self.within(polygon), whole if self.density[whole].any() else inside)
 
     def scaled(self, points: Polygon | np.ndarray) -> np.ndarray:
@@ -55,7 +55,5 @@ class Crowd:
 
     def _marks(self, count: float, allowed: np.ndarray) -> np.ndarray:
         """At centres of quarter pixels, by which a file of marks is told from a file of labels."""
-        from .marks import mark_heads  # scipy is slow to import
-
         marks = mark_heads(self.density, self.cell, round(count), allowed)
         return (np.floor(4 * marks * np.divide(self.original, self._size)) + 0.5) / 4

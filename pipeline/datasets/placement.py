@@ -24,9 +24,7 @@ MARGIN = 0.02  # of a side: a head cut by the frame may be marked just outside i
 def upright_points(annotation: Annotation, upright: Size, turn: int, path: Path) -> np.ndarray:
     """Points are taken as upright, unless plainly marked on the sideways stored pixels."""
     points, frame, (width, height) = annotation.points, annotation.frame, upright
-    stored = (height, width)
-    fits_stored = outside(points, stored).sum() < outside(points, upright).sum()
-    if turn >= 5 and width != height and (frame == stored if frame else fits_stored):
+    if turn >= 5 and looks_sideways(annotation, upright):
         y, x = points.T
         return np.stack([width - x if turn in (6, 7) else x, height - y if turn > 6 else y], axis=1)
     if frame and not math.isclose(frame[0] / frame[1], width / height, rel_tol=0.02):
@@ -34,6 +32,13 @@ def upright_points(annotation: Annotation, upright: Size, turn: int, path: Path)
             f"{path}: it is {width} x {height} pixels, but was annotated at {frame[0]} x {frame[1]}"
         )
     return points * np.divide(upright, frame or upright)
+
+
+def looks_sideways(annotation: Annotation, upright: Size) -> bool:
+    """Whether it fits the image better turned. Otherwise the EXIF orientation plays no part."""
+    points, frame, turned = annotation.points, annotation.frame, upright[::-1]
+    fits_turned = outside(points, turned).sum() < outside(points, upright).sum()
+    return turned != upright and (frame == turned if frame else fits_turned)
 
 
 def misplacements(labelled: Mapping[Path, Annotation]) -> list[str]:

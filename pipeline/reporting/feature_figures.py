@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
-from .style import COLOURS, hide, panels, placeholder
+from ..support.colours import COLOURS
+from .style import hide, panels, placeholder
 
 F_TILDE, Z_TILDE = r"$\tilde{f}$", r"$\tilde{z}$"
 

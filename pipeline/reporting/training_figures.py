@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from .style import COLOURS, GREY, panels
+from ..support.colours import COLOURS
+from .style import GREY, panels
 from .tracking import History, mean_curves
 
 TERMS = {"density": "$L_{den}$", "rec": "$L_{rec}$", "orth": "$L_{orth}$"}

@@ -42,6 +42,13 @@ def test_scores_bias_and_worst_images(evaluate, write):
     assert report == {"split": "all", "images": 4, "skipped": 0} | scores
 
 
+def test_counts_are_scored_without_marks_or_a_second_look(evaluate, monkeypatch):
+    formats.counts(Path("set"))
+    monkeypatch.setattr(CrowdCounter, "analyse", lambda *_: SimpleNamespace(count=1.0))
+    monkeypatch.delattr("pipeline.cli.evaluation.opened")
+    assert json.loads(evaluate("set", "--json"))["mae"] == 1
+
+
 def test_outputs_replace_their_own_earlier_files(evaluate):
     formats.counts(Path("set"))
     for _ in range(2):

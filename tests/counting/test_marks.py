@@ -1,8 +1,13 @@
 import numpy as np
 import pytest
 from matplotlib.path import Path as Outline
+from scipy import ndimage
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from pipeline.counting.crowd import Crowd
+from pipeline.counting.marks import ROUNDS, _centred
+from pipeline.counting.smoothing import smoothed
 from pipeline.datasets.density import density_map
 from pipeline.reporting.localisation import count_matches
 from pipeline.support.errors import UserError
@@ -70,3 +75,30 @@ def test_matching_is_one_to_one_and_the_largest():
     assert count_matches(np.array([[1.0, 0], [-8, 0]]), heads, 8) == 2, "nearest first gives 1"
     assert count_matches(np.zeros((3, 2)), heads, 8) == 1
     assert count_matches(np.empty((0, 2)), heads, 8) == 0
+
+
+@pytest.mark.parametrize("radius", [0, 3, 8, 20])
+def test_matching_is_as_large_as_the_best_assignment(radius):
+    marks, heads = np.split(np.random.default_rng(radius).integers(0, 100, (410, 2)), [200])
+    near = cdist(marks, heads) <= radius
+    assert count_matches(marks, heads, radius) == near[linear_sum_assignment(~near)].sum()
+
+
+@pytest.mark.parametrize("shape", [(1, 2), (40, 31)])
+@pytest.mark.parametrize("width", [3, 14])
+def test_smoothing_is_scipy_s(shape, width):
+    values = np.random.default_rng(0).random(shape)
+    wanted = ndimage.uniform_filter(values, width)
+    np.testing.assert_allclose(smoothed(values, np.ones(width)), wanted, rtol=1e-5)
+
+
+def test_marks_move_as_in_lloyd_s_algorithm():
+    rng = np.random.default_rng(0)
+    density, first = rng.uniform(1, 2, (41, 60)), rng.uniform(0, (60, 41), (15, 2))
+    rows, columns = np.mgrid[:41:2, :60:2].reshape(2, -1)
+    places, weights, marks = np.stack([columns, rows], 1) + 0.5, density[rows, columns], first
+    for _ in range(ROUNDS):
+        distances = cdist(marks, places)
+        shares = weights * (distances == distances.min(axis=0)) * (distances < 9.7)
+        marks = shares @ places / shares.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(_centred(first, density, 9.7), marks)

@@ -1,8 +1,10 @@
 """Counting with an ONNX file, here one that gives each pixel's red as its heads."""
 
 import io
+import re
 import sys
 import threading
+import tomllib
 
 import numpy as np
 import onnx
@@ -14,6 +16,7 @@ from pipeline.counting.onnx_file import Description
 from pipeline.counting.runtimes import onnx_runtime
 from pipeline.support.errors import UserError
 from tests import tiny
+from tests.datasets import formats
 
 RED = """
 <ir_version: 10, opset_import: ["" : 20]>
@@ -23,12 +26,14 @@ red (uint8[H, W, 3] pixels) => (float[H, W] heads) {
 }
 """
 LIGHT = """
-import sys
-absent = "dvc filelock huggingface_hub onnx onnxscript pandas safetensors sklearn timm torch"
-sys.modules.update(dict.fromkeys(absent.split()))
+import importlib, os, pkgutil, sys
+sys.modules.update(dict.fromkeys(os.environ["ABSENT"].split()))
+for module in pkgutil.iter_modules(importlib.import_module("pipeline.counting").__path__):
+    importlib.import_module(f"pipeline.counting.{module.name}")
+import pipeline.web.server
 from pipeline.cli.main import app
 for line in sys.argv[1:]:
-    sys.argv[1:] = line.split()
+    sys.argv[1:] = line.split(" ")
     try:
         app()
     except SystemExit as ending:
@@ -137,19 +142,31 @@ def test_a_gpu_is_taken_where_the_runtime_has_one(model, monkeypatch):
     assert onnx_runtime.provider_for("cpu") == onnx_runtime.CPU
 
 
+def modules_of_the_extra():
+    project = tomllib.loads((tiny.ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    names = (re.match(r"[\w-]+", line)[0] for line in project["optional-dependencies"]["train"])
+    return [{"pot": "ot", "scikit-learn": "sklearn"}.get(n, n.replace("-", "_")) for n in names]
+
+
 def test_the_light_install_counts_and_scores_and_names_the_extra(model, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tiny.ROOT))
+    monkeypatch.setenv("ABSENT", " ".join(modules_of_the_extra()))
     Image.new("RGB", (16, 16), (7, 0, 0)).save(tmp_path / "a.png")
+    formats.one_csv(tmp_path / "set")
     tiny.shanghaitech(tmp_path, "A", train=2, test=2)
     (tmp_path / "m.safetensors").touch()
     working = [
-        "count a.png --model red.onnx --marks marks --heatmaps maps",
-        "inspect ShanghaiTech/part_A_final",
-        "evaluate ShanghaiTech/part_A_final --model red.onnx --plot plot.svg",
+        "count a.png --model red.onnx --marks marks --heatmaps maps --points heads.csv",
+        "count a.png --model red.onnx --marks inside --polygon=0,0\t16,0\t16,16",
+        "inspect set --draw drawn",
+        "evaluate set --model red.onnx",
         "init project",
     ]
     refused = ["count a.png --model m.safetensors", "export m.safetensors --out m.onnx", "clean"]
+    refused += ["inspect ShanghaiTech", "evaluate set --plot plot.svg --csv scores.csv"]
     output = tiny.run(tmp_path, sys.executable, "-c", LIGHT, *working, *refused)
     assert "7.0  a.png" in output and output.count("ends with 0") == len(working), output
     assert output.count("pip install '.[train]'") == len(refused), output
     assert "m.safetensors: a model that is not .onnx needs" in output
+    assert ".mat: a MATLAB file needs" in output and "--plot needs" in output
+    assert not (tmp_path / "scores.csv").exists()

@@ -38,4 +38,5 @@ def sample_inputs(model: ir.Model) -> dict[ir.Value, Sample]:
 def _picture() -> np.ndarray:
     """uint8 [224, W, 3]: a scene of each domain, side by side."""
     rng = np.random.default_rng(0)
-    return np.hstack([draw_scene(domain, rng)[0].resize((224, 224)) for domain in DOMAINS.values()])
+    scenes = (draw_scene(domain, rng)[0].resize((224, 224)) for domain in DOMAINS.values())
+    return np.hstack([np.asarray(scene) for scene in scenes])

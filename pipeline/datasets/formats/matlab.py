@@ -43,7 +43,10 @@ def _classic_shapes(path: Path) -> dict[str, tuple[int, ...]]:
 
 
 def _classic_points(path: Path, name: str) -> Any:
-    array = loadmat(path, variable_names=[name])[name]
+    try:
+        array = loadmat(path, variable_names=[name])[name]
+    except MatReadError as error:
+        raise ValueError(error) from error
     return array[0, 0][0, 0]["location"] if name == "image_info" else array
 
 

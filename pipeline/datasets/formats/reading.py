@@ -9,9 +9,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-from scipy.io.matlab import MatReadError
 
 from ...support.errors import UserError
+from ...support.extras import needing_the_extra
 from ...support.files import read_json
 from ..matching import ImageIndex
 from .annotation import Annotation, Unrecognised
@@ -19,9 +19,7 @@ from .coco import read_coco
 from .cvat import read_cvat
 from .label_studio import read_records, read_task
 from .labelme import read_labelme
-from .marks import as_points
-from .marks import UNCORRECTED, are_uncorrected
-from .matlab import read_mat
+from .marks import UNCORRECTED, are_uncorrected, as_points
 from .spreadsheet import read_counts, read_csv
 from .text import TextReader
 from .via import read_via, read_via3
@@ -44,7 +42,7 @@ def read_annotations(
     Also returns the faults of files that could not be recognised, and so may be unrelated.
     """
     readers: list[tuple[str, Reader]] = [
-        (".mat", read_mat),
+        (".mat", _read_mat),
         (".xml", _read_xml),
         (".json", _read_json),
         (".csv .tsv", read_csv),
@@ -91,8 +89,14 @@ def _read_file(file: Path, read: Reader, images: ImageIndex) -> list[Annotation]
         raise Unrecognised(f"it is damaged or cut short ({error}); export it again") from error
     except (LookupError, AttributeError, TypeError, OverflowError) as error:
         raise UserError(f"{file}: a field is missing or malformed ({error})") from error
-    except (OSError, ValueError, MatReadError, zlib.error) as error:
+    except (OSError, ValueError, zlib.error) as error:
         raise UserError(f"{file}: {error}") from error
+
+
+def _read_mat(path: Path, images: ImageIndex) -> Iterator[Annotation]:
+    with needing_the_extra(f"{path}: a MATLAB file"):
+        from .matlab import read_mat
+    return read_mat(path, images)
 
 
 def _read_xml(path: Path, images: ImageIndex) -> Iterator[Annotation]:
