@@ -1,7 +1,7 @@
 // Starts adapting, follows it, and shows what came of it.
 
 import { recount } from "./counting.js";
-import { $, element, figure, plural, update } from "./dom.js";
+import { $, element, figure, plural, toast, update } from "./dom.js";
 import { allSaved } from "./saved.js";
 import { ask } from "./server.js";
 import { changed, onChange, state } from "./state.js";
@@ -10,13 +10,17 @@ const POLL_MS = 700;
 let status = { share: null, error: "", outcome: null }, timer;
 
 export async function follow(method = "GET") {
+  const wasRunning = status.share !== null;
   try {
     status = await ask(method, "adaptation");
   } catch (error) {
     status = { ...status, error: error.message };
     if (error.status === 409) return follow(); // another window has started it
   }
-  if (status.outcome && status.outcome.file !== state.model) showOutcome(status.outcome);
+  if (status.outcome && status.outcome.file !== state.model) {
+    showOutcome(status.outcome);
+    if (wasRunning) toast(status.outcome.summary); // its panel may be out of sight
+  }
   clearTimeout(timer);
   if (status.share !== null) timer = setTimeout(follow, POLL_MS);
   changed();
@@ -44,7 +48,7 @@ onChange(() => {
   const labels = state.photos.filter((photo) => photo.isLabel).length;
   const drafts = state.photos.filter((photo) => photo.status === "draft").length;
   const note = isRunning
-    ? "Training takes about two minutes. You can go on working."
+    ? "Training takes a few minutes. You can go on working."
     : `Confirm a few photos, empty and full. About ten is good.${drafts ? ` Not confirmed yet: ${plural(drafts, "draft")}.` : ""}`;
   update("#adapt-note", { textContent: note });
   update("#adapt", {
