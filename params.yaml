@@ -6,6 +6,7 @@ seeds: [0] # one run per seed; spreads and intervals need three
 data:
   root: data/raw # holds ShanghaiTech, UCF-QNRF and NWPU-Crowd; every file in it is hashed
   long_side: 1920 # those datasets' images are scaled down to this
+  fit_shanghaitech: null # [1024, 768] scales its images, up too, to fit that, as the C-3 Framework does
   megapixels: 2.0 # your own images are scaled down to this area
   own: {} # your datasets, as in  market: {path: /photos/market, role: source}; or target, or backgrounds
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import yaml
 
+from pipeline.config.ceiling import ceiling_warnings
 from pipeline.config.reach import shortfalls
 from pipeline.config.settings import Settings, validated
 from pipeline.datasets.benchmarks import no_source
@@ -33,7 +34,7 @@ def main(project: Project) -> None:
             raise UserError(f"params.yaml: data.own.{name}.path: {own.path} is not a folder")
     check_options(settings)
     print(f"check: the settings of {settings.profile} are valid")
-    notes = list(experiments.left_out)
+    notes = [*experiments.left_out, *ceiling_warnings(settings.recipe("other", 0))]
     committed = subprocess.run(["git", "show", "HEAD:./params.yaml"], capture_output=True).stdout
     with suppress(UserError, yaml.YAMLError):  # there is no commit yet, or none of this format
         notes += shortfalls(

@@ -17,6 +17,7 @@ BENCHMARK_SOURCES = ("sha", "shb", "sha+shb", "qnrf")
 PAPERS_METHOD = "dgcc"
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]  # safe in paths and commands
+Side = Annotated[int, Field(ge=28, le=4096)]
 ProfileName = Literal["demo", "fast", "paper"]
 SectionType = TypeVar("SectionType", bound=Section)
 
@@ -32,6 +33,7 @@ class OwnDataset(Section):
 class Data(Section):
     root: Path
     long_side: Annotated[int, Field(ge=28)]
+    fit_shanghaitech: tuple[Side, Side] | None = None
     megapixels: Positive
     own: dict[Name, OwnDataset]
 

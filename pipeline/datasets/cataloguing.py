@@ -1,13 +1,14 @@
 """Builds the catalog from the folders that the settings name."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 from PIL.Image import Image
 
 from ..config.settings import Settings
 from ..images.decoding import upright_size
-from ..images.scaling import Size, cap_area, cap_side
+from ..images.scaling import Size, cap_area, cap_side, fitted
 from ..support.errors import UserError
 from .benchmarks import TITLES
 from .catalog import Catalog, Dataset
@@ -23,7 +24,9 @@ def build_catalog(settings: Settings, folders: Mapping[str, Path]) -> Catalog:
     def own_size(image: Image) -> Size:
         return cap_area(upright_size(image), data.megapixels)
 
-    def benchmark_size(image: Image) -> Size:
+    def benchmark_size(role: str, image: Image) -> Size:
+        if data.fit_shanghaitech and role in ("sha", "shb"):
+            return fitted(upright_size(image), data.fit_shanghaitech)
         return cap_side(upright_size(image), data.long_side)
 
     datasets = {role: Dataset(role, TITLES.get(role, role)) for role in settings.targets}
@@ -39,7 +42,7 @@ def build_catalog(settings: Settings, folders: Mapping[str, Path]) -> Catalog:
         folder = read_folder(
             path, Reading(own.label, own.empty, own.skip_unlabelled) if own else None
         )
-        cap = own_size if own else benchmark_size
+        cap = own_size if own else partial(benchmark_size, role)
         datasets[role] = _parts(datasets[role], folder, cap, is_source=role in settings.sources)
     return Catalog(datasets)
 

@@ -7,10 +7,19 @@ QUICK_SIDE = 11 / 24  # 768 rows become 352, a multiple of 32 that the network n
 QUICK_LEAST_AREA = QUICK_SIDE**2 * 1024 * 768
 
 
+def scaled(size: Size, factor: float) -> Size:
+    width, height = (max(1, round(side * factor)) for side in size)
+    return width, height
+
+
 def shrunk(size: Size, factor: float) -> Size:
     """`size` times `factor`, never enlarged."""
-    width, height = (max(1, round(side * min(factor, 1))) for side in size)
-    return width, height
+    return scaled(size, min(factor, 1))
+
+
+def fitted(size: Size, frame: Size) -> Size:
+    """The largest of its shape within `frame`."""
+    return scaled(size, min(frame[0] / size[0], frame[1] / size[1]))
 
 
 def cap_area(size: Size, megapixels: float) -> Size:

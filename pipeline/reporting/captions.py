@@ -98,5 +98,7 @@ def _data(record: Record, pairs: Sequence[Pair]) -> list[str]:
         counts += [f"{facts.test}{scored}"] if role in targets and facts.test else []
         if counts:
             described.append(f"{facts.title} ({' and '.join(counts)} images)")
+    if fit := record.settings["data"].get("fit_shanghaitech"):
+        described.append(f"with ShanghaiTech's images scaled to fit {fit[0]} × {fit[1]}")
     kind = "Generated data" if record.is_generated else "Data"
     return [f"{kind}: {', '.join(described)}."] if described else []

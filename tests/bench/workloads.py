@@ -24,10 +24,10 @@ def settings_with(overrides):
     return read_yaml(Settings, tiny.ROOT / "params.yaml").overridden(overrides, "bench")
 
 
-def paper_counter(precision="float32", K=4, dropout=0.5):
+def paper_counter(precision="float32", K=4, dropout=0.5, gain=1):
     """The paper's network, as training starts."""
     overrides = {"profile": "paper", "dsdd.K": K, "profiles.paper.train.precision": precision}
-    overrides["profiles.paper.network.dropout"] = dropout
+    overrides |= {"profiles.paper.network.dropout": dropout, "profiles.paper.network.gain": gain}
     settings = settings_with(overrides)
     torch.manual_seed(0)
     counter = build_counter(settings.recipe("sha", 0))

@@ -41,6 +41,21 @@ def test_the_benchmarks_are_found_in_their_own_layouts(tmp_path):
     assert not catalog.has("sha+shb", "train")
 
 
+def test_shanghaitech_alone_can_be_enlarged_to_fit_a_frame_with_its_heads(tmp_path):
+    tiny.shanghaitech(tmp_path, "A")
+    tiny.qnrf(tmp_path)
+    plain, fit = (
+        catalog_of(tmp_path, {"data.fit_shanghaitech": frame}).datasets
+        for frame in (None, [1024, 768])
+    )
+    assert fit["qnrf"].test.fingerprint == plain["qnrf"].test.fingerprint
+    for small, large in zip(plain["sha"].test.samples, fit["sha"].test.samples, strict=True):
+        assert max(np.divide(large.size, (1024, 768))) == 1
+        assert np.divide(*large.size) == pytest.approx(np.divide(*small.size), rel=0.01)
+        x, y = large.points.astype(int).T
+        assert (large.pixels(large.size)[y, x] > 170).all()
+
+
 def test_a_fingerprint_survives_saving_and_moving_but_no_edit(tmp_path):
     part = tiny.shanghaitech(tmp_path / "here", "B")
     catalog_of(tmp_path / "here").save(tmp_path / "catalog.json", {"shb": part})

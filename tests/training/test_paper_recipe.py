@@ -12,7 +12,7 @@ from pipeline.training.learner import Learner
 from tests.bench.workloads import paper_counter
 
 
-def test_its_count_error_falls_on_a_few_crops(real_data, vgg16):
+def test_its_count_error_halves_on_a_few_crops(real_data, vgg16):
     crops = []
     for image, annotation in list(read_folder(real_data["sha"]).splits["train"].items())[:2]:
         sample = read_sample(image, image.name, annotation, upright_size)
@@ -22,7 +22,7 @@ def test_its_count_error_falls_on_a_few_crops(real_data, vgg16):
         windows = (np.s_[None, y : y + 64, 400:464] for y in range(0, len(pixels) - 64, 16))
         window = min(windows, key=lambda window: abs(density[window].sum() - 3000))
         crops.append(Crops(torch.tensor(pixels[window]), torch.tensor(density[window]), [], []))
-    counter = paper_counter(K=2)
+    counter = paper_counter(K=2, gain=8)  # so that the memory can show a head from the start
     learner = Learner(counter)
 
     def error():
@@ -34,4 +34,4 @@ def test_its_count_error_falls_on_a_few_crops(real_data, vgg16):
     for _ in range(20):
         learner.step(crops, crops)
     print(f"count error: {before:.2f} before, {error():.2f} after")
-    assert error() < 0.8 * before  # twenty steps at 1e-5 are only a start
+    assert error() < before / 2
