@@ -20,7 +20,7 @@ class Sample:
     points: np.ndarray  # [N, 2] as x, y at the working size; some may lie outside
 
     @property
-    def photo(self) -> "Sample | None":
+    def photo(self) -> "Sample":
         """The sample whose file this one's pixels come from."""
         return self
 

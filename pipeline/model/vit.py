@@ -1,7 +1,7 @@
 """The frozen DINOv2 encoder of the `fast` and `demo` profiles.
 
 Parameter names follow timm's checkpoint, and a test holds the output against timm's model.
-Importing timm itself would add more than two seconds to every `dgcc count`.
+That model rounds differently, which training amplifies: it would not reproduce reports/fast.
 """
 
 import functools

@@ -49,8 +49,7 @@ def ensure_cached(cache: FeatureCache, views: Iterable[View], compute: Compute) 
 
     def save(view: View) -> None:
         sample, size = view
-        if photo := sample.photo:
-            require_unchanged(photo)
+        require_unchanged(sample.photo)
         with atomic(cache.path(sample, size)) as scratch:
             np.save(scratch, preprocess(sample.pixels(size)))
 

@@ -139,6 +139,20 @@ def test_shots_come_from_the_subdomain_s_own_images_in_the_set_shares(job_with):
     assert names == {examples.train[0].name, examples.train[4].name}
 
 
+def test_settling_starts_the_schedule_anew_at_half_the_rates_and_on_fair_crops(
+    job_with, monkeypatch
+):
+    train = {"epochs": 5, "iterations": 10, "settling": 0.4, "over_heads": 0.5}
+    job = job_with({f"profiles.fast.train.{name}": value for name, value in train.items()})
+    real_step, real_place, paces, shares = Learner.step, Examples._place, [], []
+    monkeypatch.setattr(Learner, "step", lambda *a: paces.append(a[3]) or real_step(*a))
+    monkeypatch.setattr(Examples, "_place", lambda *a: shares.append(a[2]) or real_place(*a))
+    carry_out(job, targets=())
+    assert shares == [0.5] * 4 * 30 + [0] * 4 * 20
+    assert paces[30:] == pytest.approx(np.cos(np.pi * np.arange(20) / 40) ** 2 / 2)
+    assert max(paces[:30]) > 0.99 and paces[29] < 0.01
+
+
 def test_the_checkpoint_with_the_lowest_validation_error_is_kept(job_with):
     train = {"profiles.fast.train.validate_from": 1, "profiles.fast.train.validate_every": 1}
     noisy = {"profiles.fast.train.lr": 0.05, "profiles.fast.train.schedule": "constant"}
