@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from ..images.decoding import IMAGE_SUFFIXES
 from ..support.errors import UserError
 from ..support.listing import list_files
@@ -220,7 +222,9 @@ def _settle_unlabelled(images: list[Path], folder: Folder, reading: Reading) -> 
 
 def _uncorrected(labelled: Labelled, folder: Folder, reading: Reading) -> Labelled:
     """Correcting one photo's marks does not make labels of the other photos'."""
-    found = {image: note for image, note in labelled.items() if are_uncorrected(note.points)}
+    found = {image: note for image, note in labelled.items() if are_uncorrected(note.points, 1)}
+    if not are_uncorrected(np.array([point for note in found.values() for point in note.points])):
+        return {}  # so few may lie there by chance
     if reading.skip_unlabelled:
         folder.skipped += found
     else:

@@ -272,3 +272,14 @@ def test_real_shanghaitech_has_its_published_head_counts(real_data):
     assert [images for images, _ in found] == [300, 182, 400, 316]
     releases = [162_707, 78_970, 49_280, 39_208], [162_413, 78_862, 49_151, 39_121]
     assert [heads for _, heads in found] in releases
+
+
+def test_uncorrected_marks_are_told_also_in_photos_with_one_or_two(tmp_path):
+    rows = "a.png,1.125,2.375", "b.png,5.625,6.875", "b.png,9.125,9.125", "c.png,3.125,4.5"
+    for name in "abc":
+        tiny.dotted_image(tmp_path / f"{name}.png", np.random.default_rng(0), 0)
+    (tmp_path / "heads.csv").write_text("\n".join(["image,x,y", *rows]))
+    folder = read_folder(tmp_path, Reading(skip_unlabelled=True))
+    assert [image.name for image in folder.everything] == ["c.png"]
+    (tmp_path / "heads.csv").write_text("\n".join(["image,x,y", *rows[1:]]))
+    assert len(read_folder(tmp_path, Reading(skip_unlabelled=True)).everything) == 2

@@ -76,6 +76,6 @@ def _finite(*values: Any) -> list[float]:
     return numbers
 
 
-def are_uncorrected(points: np.ndarray) -> bool:
+def are_uncorrected(points: np.ndarray, fewest: int = 3) -> bool:
     """Whether several points all lie at centres of quarter pixels, as `Crowd.points` puts them."""
-    return len(points) > 2 and bool((points % 0.25 == 0.125).all())
+    return len(points) >= fewest and bool((points % 0.25 == 0.125).all())
