@@ -54,15 +54,6 @@ variants:
   spectral-K4: {dsdd.method: spectral, dsdd.K: 4}
   spectral-K5: {dsdd.method: spectral, dsdd.K: 5}
   plus-no-shots: {method: dgcc-plus, profiles.fast.methods.dgcc-plus.train.shots: 0}
-  plus-squared:
-    method: dgcc-plus
-    profiles.fast.methods.dgcc-plus.train.density_loss: squared
-    profiles.fast.methods.dgcc-plus.train.density_weight: 64
-  plus-adamw: {method: dgcc-plus, profiles.fast.methods.dgcc-plus.train.optimizer: adamw}
-  plus-short:
-    method: dgcc-plus
-    profiles.fast.methods.dgcc-plus.train.batch: 1
-    profiles.fast.methods.dgcc-plus.train.iterations: 60
   plus-baseline: {method: dgcc-plus, model.branches: none, methods.dgcc-plus.gradient: mean}
 
 # `pairs` gives each source's targets, and `rows` each label's variant. A row without a
@@ -145,18 +136,15 @@ tables:
       (1024, 512): M1024-N512
       (1024, 1024): M1024-N1024
   table7:
-    title: What each ingredient of Ours+ adds
+    title: What the parts of Ours+ add
     unless: *reduced
     pairs: *both
     reference: ours+
     rows:
       Ours+: ours+
       w/o shots: plus-no-shots
-      w/o the transport loss: plus-squared
-      w/o Muon: plus-adamw
-      w/o the extra crops: plus-short
-      w/o DGCC (the baseline with all five): plus-baseline
-      w/o all five (Ours): ours
+      w/o DGCC: plus-baseline
+      w/o all additions (Ours): ours
   seen:
     title: Each method on its source's own test split
     pairs: {sha: [sha], shb: [shb]}

@@ -163,14 +163,15 @@ profiles:
       validate_every: 2
     methods:
       dgcc-plus:
+        network: {width: 128}
         train:
-          iterations: 80
+          iterations: 240
           batch: 2
           shots: 5
           from_shots: 0.6
-          optimizer: muon
           density_loss: transport
           density_weight: 100.0
+          validate_from: 15
       robust:
         K: 1
         model: {branches: none}
@@ -226,7 +227,7 @@ profiles:
       shots: 0 # frozen encoders: zoomed and recoloured tiles that are cached for each training image
       from_shots: 0.0 # share of crops taken from those
       jitter: true # colour jitter and greyscale in the meta-train view
-      optimizer: adam # adam (coupled weight decay), adamw, or muon (adamw but for the weight matrices)
+      optimizer: adam # adam (coupled weight decay) or adamw
       schedule: constant # constant or cosine; it scales both learning rates
       lr: 0.00001
       inner_lr: 0.00001 # the meta-train step

@@ -148,7 +148,7 @@ class Train(Section):
     pasted: Share = 0
     backgrounds: Share = 0
     jitter: bool
-    optimizer: Literal["adam", "adamw", "muon"]
+    optimizer: Literal["adam", "adamw"]
     schedule: Literal["constant", "cosine"]
     lr: Positive
     encoder_lr: Positive = 1

@@ -39,14 +39,21 @@ def load_model(path: Path) -> Counter:
             if about["version"] > FORMAT_VERSION:
                 raise UserError(f"{path}: written by a newer dgcc; upgrade to read it")
             weights = {name: file.get_tensor(name) for name in set(file.keys()) - {GRAPH}}
-        about["recipe"]["train"].pop("foliage", None)  # of version 1
-        counter = _build(Recipe.model_validate(about["recipe"]), weights)
+        counter = _build(_migrated(about["recipe"]), weights)
     except (*DAMAGE, RuntimeError) as error:
         raise UserError(
             f"{path}: damaged, or not a dgcc model ({error}). Copy it again, or use one of the "
             ".safetensors files that `dvc repro` leaves in data/<profile>/models."
         ) from error
     return counter.eval()
+
+
+def _migrated(recipe: dict[str, Any]) -> Recipe:
+    """Version 1 has two ways of training that are gone. Counting depends on neither."""
+    recipe["train"].pop("foliage", None)
+    if recipe["train"]["optimizer"] == "muon":
+        recipe["train"]["optimizer"] = "adamw"
+    return Recipe.model_validate(recipe)
 
 
 def _build(recipe: Recipe, weights: dict[str, torch.Tensor]) -> Counter:

@@ -10,7 +10,6 @@ from torch.optim.adam import adam
 
 from ..model.counter import Counter, Crops
 from ..model.timm_backbone import TimmBackbone
-from .muon import hidden_matrices, muon_step
 
 EPSILON = 1e-8
 NORM_UPDATE = 0.02  # each pass's share in the running mean of gradient norms
@@ -60,12 +59,9 @@ class Learner:
             "steps": torch.zeros((), device=self.theta.device),
             "norm": self.theta.new_zeros(()),
         }
-        if self.settings.optimizer == "muon":
-            self.moments["momentum"] = torch.zeros_like(self.theta)
         self._gradients = self.theta.new_empty(counter.recipe.K, len(self.theta))
         self._spare = torch.empty_like(self.theta)
         self._gradient_views = [self.views(row) for row in self._gradients]
-        self._matrices = hidden_matrices(counter)
 
     def views(self, vector: Tensor) -> list[Tensor]:
         """`vector`, cut into tensors shaped and laid out like the parameters."""
@@ -78,9 +74,7 @@ class Learner:
     def step(self, train: Sequence[Crops], test: Sequence[Crops], pace: float = 1) -> Terms:
         """Update θ, with both learning rates times `pace`. Returns the mean loss terms at θ."""
         gradient, terms = self.gradient(train, test, self.settings.inner_lr * pace)
-        if self.settings.optimizer == "muon":
-            self._step_matrices(gradient, self.settings.lr * pace)
-        mean, variance, steps, *_ = self.moments.values()
+        mean, variance, steps, _ = self.moments.values()
         shares, lengths = zip(*self._stretches, strict=True)
         pieces = (vector.split(lengths) for vector in (self.theta, gradient, mean, variance))
         for share, theta, g, m, v in zip(shares, *pieces, strict=True):
@@ -88,7 +82,7 @@ class Learner:
                 [theta], [g], [m], [v], [], [steps.clone()],
                 lr=self.settings.lr * pace * share, beta1=0.9, beta2=0.999, eps=EPSILON,
                 weight_decay=self.settings.weight_decay,
-                decoupled_weight_decay=self.settings.optimizer != "adam",
+                decoupled_weight_decay=self.settings.optimizer == "adamw",
                 fused=True, amsgrad=False, maximize=False,
             )  # fmt: skip
         steps += 1
@@ -112,14 +106,6 @@ class Learner:
         """Make the counter read its weights from `vector`."""
         for parameter, view in zip(self.parameters, self.views(vector), strict=True):
             parameter.data = view
-
-    def _step_matrices(self, gradient: Tensor, lr: float) -> None:
-        """Muon moves the matrices. Their gradient is then cleared, so Adam moves only the rest."""
-        momenta = self.views(self.moments["momentum"])
-        for weight, g, momentum in zip(self.parameters, self.views(gradient), momenta, strict=True):
-            if weight in self._matrices:
-                muon_step(weight.data, g, momentum, lr, self.settings.weight_decay)
-                g.zero_()
 
     def _turns(self, test: Sequence[Crops], inner_lr: float | Tensor) -> Iterator[Crops]:
         """Eq. 5, in place: each turn's crops, yielded while θ holds that turn's inner step.

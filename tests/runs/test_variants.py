@@ -13,7 +13,7 @@ from pipeline.methods._loading import load_model
 from pipeline.runs.inputs import ensure_inputs
 from pipeline.runs.plan import all_entries
 from pipeline.runs.run import HISTORY, MODEL
-from pipeline.training import learner, subdomains
+from pipeline.training import subdomains
 from pipeline.training.examples import Examples
 from pipeline.training.shots import Shot
 from tests import tiny
@@ -29,7 +29,7 @@ UNDIVIDED = {"divisions": 0, "feature": None, "clustering": None}
 NO_MEMORY = {"M": None, "N": None, "hard": None}
 OTHER = NO_MEMORY | UNDIVIDED | {"passes": 4}
 MAN = OTHER | {"method": "man", "terms": {"instance", "regularisation"}}
-EXTRAS = {"shots", "transport", "muon"}
+EXTRAS = {"shots", "transport"}
 PLUS = {"extras": EXTRAS, "batch": 2}
 DIFFERENCES = {
     "ours": {},
@@ -49,9 +49,6 @@ DIFFERENCES = {
     "random": UNDIVIDED,
     "ours+": PLUS,
     "plus-no-shots": PLUS | {"extras": EXTRAS - {"shots"}},
-    "plus-squared": PLUS | {"extras": EXTRAS - {"transport"}},
-    "plus-adamw": PLUS | {"extras": EXTRAS - {"muon"}},
-    "plus-short": PLUS | {"batch": 1},
     "plus-baseline": OTHER | PLUS | {"terms": {"density"}},
     "on-f": {"feature": "f"},
     "on-f-tilde": {"feature": "f_tilde"},
@@ -98,7 +95,6 @@ def test_a_variant_does_what_it_says(entries, variant, monkeypatch):
     ]
     crops = record_calls(monkeypatch, Examples, "_crop")
     transport = record_calls(monkeypatch, dgcc, "transport")
-    muon = record_calls(monkeypatch, learner, "muon_step")
     classes = {"kmeans": "KMeans", "gmm": "GaussianMixture", "spectral": "SpectralClustering"}
     fits = {
         name: record_calls(monkeypatch, getattr(subdomains, kind), "fit_predict")
@@ -109,11 +105,7 @@ def test_a_variant_does_what_it_says(entries, variant, monkeypatch):
     clustering = max(reversed(fits), key=lambda name: len(fits[name]))  # the others use K-means too
     described = features[0] or features[1]
     kinds = {type(sample) for _, sample, *_ in crops}
-    extras = {
-        "shots": Shot in kinds,
-        "transport": transport,
-        "muon": muon,
-    }
+    extras = {"shots": Shot in kinds, "transport": transport}
     observed = {
         "extras": {name for name, used in extras.items() if used},
         "batch": len(crops) / 6 / len(set(last["labels"])),
