@@ -58,8 +58,9 @@ class Examples:
         Crops over heads teach quickly, but favour the places whose labels happen to be many, and
         so teach overcounting. No `fair` crop is placed that way.
         """
+        over_heads = 0 if fair else self.recipe.train.over_heads
         one = self._restaged if self.recipe.train.restages else self._stored_crop
-        crops = [one(members, rng, fair) for _ in range(self.recipe.train.batch)]
+        crops = [one(members, over_heads, rng) for _ in range(self.recipe.train.batch)]
         inputs, density, points, short_sides = zip(*crops, strict=True)
         return Crops(
             torch.from_numpy(np.stack(inputs)),
@@ -69,16 +70,17 @@ class Examples:
         )
 
     def _stored_crop(
-        self, members: np.ndarray, rng: np.random.Generator, fair: bool
+        self, members: np.ndarray, over_heads: float, rng: np.random.Generator
     ) -> tuple[Any, ...]:
-        over_heads = 0 if fair else self.recipe.train.over_heads
         sample, left, top = self._place(self._pool(members, rng), over_heads, rng)
         return *self._crop(sample, left, top), min(sample.size)
 
     def _restaged(
-        self, members: np.ndarray, rng: np.random.Generator, fair: bool
+        self, members: np.ndarray, over_heads: float, rng: np.random.Generator
     ) -> tuple[Any, ...]:
-        pixels, points = self.restager.draw([self.train[index] for index in members], rng, fair)
+        pixels, points = self.restager.draw(
+            [self.train[index] for index in members], over_heads, rng
+        )
         settings, side = self.recipe.density, self._side
         density = density_map(points, (side, side), settings.kernel, settings.sigma)
         return pixels, density, points, side

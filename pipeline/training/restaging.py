@@ -20,7 +20,6 @@ MEAN_COLOUR = (124, 116, 104)  # ImageNet's, which normalises to zero
 PATCHES, PATCH_SIDES = 8, (0.05, 0.4)  # most pasted into one crop; as shares of its side
 IN_ROWS, MOTIFS = 1 / 3, (10, 70)  # share of backgrounds repeated like seats; a seat's pixels
 MOST_CROWDED = 5  # heads in the average head's cell, past which a shrunk crowd is mere texture
-UNTOUCHED = 0.5  # share of fair crops; a model that sees none undercounts its own source
 CANDIDATES = 256  # background crops whose false counts are measured before each epoch
 
 
@@ -43,34 +42,24 @@ class Restager:
         self._odds = (false + 1e-6) / (false + 1e-6).sum()
 
     def draw(
-        self, pool: Sequence[Sample], rng: np.random.Generator, fair: bool = False
+        self, pool: Sequence[Sample], over_heads: float, rng: np.random.Generator
     ) -> tuple[np.ndarray, ...]:
         """uint8 [crop, crop, 3], and its heads."""
-        if fair and rng.random() < UNTOUCHED:
-            image, points = self._zoomed(pool, rng, zoom=1)
-            return np.array(image), points
         settings, chance = self.settings, rng.random()
         if chance < settings.backgrounds:
             image, points = self._background(rng.choice(self._seeds, p=self._odds))
         elif chance < settings.backgrounds + settings.pasted:
             image, points = self._pasted(pool, rng)
         else:
-            image, points = self._zoomed(pool, rng, rng.random() < settings.over_heads and not fair)
+            image, points = self._zoomed(pool, rng, rng.random() < over_heads)
         return np.array(restyled(image, settings.degraded, rng)), points
 
-    def _zoom(self, rng: np.random.Generator, far: bool = False) -> float:
-        """Zooms near 1 are the likeliest, and those at the ends of `train.zoom` the rarest."""
-        least, most = np.log(self.settings.zoom or (1, 1))
-        return math.exp(rng.triangular(least, least * far, most * (not far) + 1e-9))
-
     def _zoomed(
-        self,
-        pool: Sequence[Sample],
-        rng: np.random.Generator,
-        over_head: bool = False,
-        zoom: float | None = None,
+        self, pool: Sequence[Sample], rng: np.random.Generator, over_head: bool, far: bool = False
     ) -> Crop:
-        side, zoom = self.settings.crop, zoom or self._zoom(rng)
+        """Zooms near 1 are the likeliest, and those at the ends of `train.zoom` the rarest."""
+        side, (least, most) = self.settings.crop, np.log(self.settings.zoom or (1, 1))
+        zoom = math.exp(rng.triangular(least, least * far, most * (not far) + 1e-9))
         heads = np.sqrt([len(sample.points) * over_head for sample in pool])
         sample = pool[rng.choice(len(pool), p=heads / heads.sum() if heads.any() else None)]
         place = rng.choice(sample.points) if heads.any() else rng.random(2) * sample.size
@@ -92,20 +81,19 @@ class Restager:
 
     def _background(self, seed: np.integer) -> Crop:
         rng = np.random.default_rng(seed)
-        crop = self._zoomed(self.backgrounds, rng)
+        crop = self._zoomed(self.backgrounds, rng, over_head=False)
         return crop._replace(image=_in_rows(crop.image, rng)) if rng.random() < IN_ROWS else crop
 
     def _pasted(self, pool: Sequence[Sample], rng: np.random.Generator) -> Crop:
         """A few people, cut out with their surroundings, on emptier ground."""
         grounds = self.backgrounds if self.backgrounds and rng.random() < 0.5 else pool
-        tried = (self._zoomed(grounds, rng) for _ in range(3))
+        tried = (self._zoomed(grounds, rng, over_head=False) for _ in range(3))
         image, points = min(tried, key=lambda crop: len(crop.points))
         # The sparser of two images, seen from afar, shows people who stand alone.
         sparse = min(
             (pool[i] for i in rng.integers(len(pool), size=2)), key=lambda s: len(s.points)
         )
-        people = self._zoomed([sparse], rng, over_head=True, zoom=self._zoom(rng, far=True))
-        side = self.settings.crop
+        people, side = self._zoomed([sparse], rng, over_head=True, far=True), self.settings.crop
         for _ in range(rng.integers(PATCHES) + 1):
             size = (side * np.exp(rng.uniform(*np.log(PATCH_SIDES))) * np.array([0.7, 1])).astype(
                 int

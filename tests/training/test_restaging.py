@@ -41,21 +41,11 @@ def test_heads_stay_on_their_pixels(monkeypatch, shares):
     for x, y in sample.points.astype(int):
         pixels[y - 14 : y + 14, x - 14 : x + 14] = 255
     staged, rng = restager({sample: pixels}, **shares), np.random.default_rng(0)
-    crops = [staged.draw([sample], rng) for _ in range(60)]
+    crops = [staged.draw([sample], 0.4, rng) for _ in range(60)]
     under = np.concatenate(
         [image[tuple(points.astype(int).T[::-1])][:, 0] for image, points in crops]
     )
     assert len(under) > 40 and (under > 180).mean() > 0.9  # a patch's soft edge may dim one
-
-
-def test_half_of_the_fair_crops_are_untouched_and_none_seeks_a_head():
-    sample, pixels = flat((90, 120, 150), (3000, 2000), points=[(1500, 1000)])
-    staged, rng = restager({sample: pixels}, zoom=(1, 2), over_heads=1), np.random.default_rng(0)
-    usual, fair = ([staged.draw([sample], rng, fair) for _ in range(100)] for fair in (False, True))
-    for crops, untouched, with_head in ((usual, 0, 100), (fair, 50, 0)):
-        same = sum((image == pixels[0, 0]).all() for image, _ in crops)
-        assert same == pytest.approx(untouched, abs=12)
-        assert sum(len(points) for _, points in crops) == pytest.approx(with_head, abs=3)
 
 
 def test_the_backgrounds_that_fool_the_model_are_drawn_most(monkeypatch):
@@ -63,7 +53,7 @@ def test_the_backgrounds_that_fool_the_model_are_drawn_most(monkeypatch):
     images = dict(flat(colour, (500, 500)) for colour in ["red", *["blue"] * 9])
     staged, rng = restager(images, list(images), backgrounds=1), np.random.default_rng(0)
     staged.mine(lambda pixels: 100 if pixels[..., 0].mean() > 200 else 0.01, rng)
-    crops = [staged.draw([], rng) for _ in range(50)]
+    crops = [staged.draw([], 0.4, rng) for _ in range(50)]
     assert not any(len(points) for _, points in crops)
     assert np.mean([image[..., 0].mean() > 200 for image, _ in crops]) > 0.7
 
