@@ -191,6 +191,7 @@ profiles:
           batch: 8
           over_heads: 0.4
           zoom: [0.25, 5] # least and most; zooms near 1 are the likeliest
+          toning: 0.4 # brightness, contrast and saturation change by up to e to this power
           degraded: 0.25 # share of crops that lose resolution and become a poor JPEG
           pasted: 0.15 # share that are a few people pasted onto emptier ground
           backgrounds: 0.2 # share from datasets with that role, the hardest most often

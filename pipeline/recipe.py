@@ -144,6 +144,7 @@ class Train(Section):
     zoom: (
         tuple[Annotated[float, Field(ge=0.1, le=1)], Annotated[float, Field(ge=1, le=10)]] | None
     ) = None
+    toning: Share = 0.4
     degraded: Share = 0
     pasted: Share = 0
     backgrounds: Share = 0
@@ -255,6 +256,7 @@ class Recipe(Section):
             "encoder.tune_from encoder.scale encoder.cell": not self.encoder.from_timm,
             "train.encoder_lr train.layer_decay": not self.encoder.tune_from,
             "train.over_gaps": self.train.restages,
+            "train.toning": not self.train.restages,
             "train.inner_lr": self.method.gradient != "meta",
             "dsdd.method": not self.divides,
             "dsdd.E dsdd.feature dsdd.thumbnail dsdd.dimensions": (

@@ -26,7 +26,7 @@ from .anchors import anchors
 from .outcome import FEWEST_FRAMES, Check, Outcome
 from .tuning import Tuner
 
-STEPS_PER_FRAME, STEPS = 21, (120, 1000)  # the fewest and most in all
+STEPS_PER_ROOT, STEPS = 67, (120, 1000)  # of the frames' number; the fewest and most in all
 SECOND_ROUND = 1 / 3  # its share of the steps
 FEW_HEADS, LEAST_PACE, ANCHORS = 60, 0.15, 6  # fewer heads say little about what people look like
 MOST_CHECKS = 20  # frames
@@ -64,7 +64,7 @@ def adapt(
     else:
         spared = max(2, len(samples) // 5) if len(samples) >= FEWEST_FRAMES else 0
         checked = _typical(samples, min(spared, MOST_CHECKS))
-    steps = steps or int(np.clip(STEPS_PER_FRAME * len(samples), *STEPS))
+    steps = steps or int(np.clip(STEPS_PER_ROOT * math.sqrt(len(samples)), *STEPS))
     second = math.ceil(SECOND_ROUND * steps)
     pace = float(np.clip(sum(len(s.points) for s in samples) / FEW_HEADS, LEAST_PACE, 1))
     pool = samples + anchors(ANCHORS * (pace < 1), start)
@@ -74,7 +74,7 @@ def adapt(
         def stepped(done: float) -> None:
             report(TRAINING * (first + done * (last - first)) / steps)
 
-        tuner.train(frames, max(last - first, 1), pace, stepped)
+        tuner.train(frames, max(last - first, 1), pace, first > 0, stepped)
 
     try:
         before = tuner.count(checked)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..counting.crowd import Crowd
 from ..datasets.samples import Sample, Split
 from ..images.scaling import Size
 from ..model.counter import Counter
@@ -15,11 +16,12 @@ from ..training.cache import FeatureCache
 from ..training.examples import Examples
 from ..training.learner import Learner
 from ..training.loop import train_one_epoch
-from ..training.predict import predict
+from ..training.predict import head_map, predict
 from ..training.source import Source
+from .focus import focused
 
-CROP, BATCH, OVER_HEADS, ZOOM = 160, 4, 0.7, (0.8, 1.25)
-MOST_IN_MEMORY = 64  # frames
+CROP, BATCH, OVER_HEADS, ZOOM, TONING = 160, 4, 0.7, (0.8, 1.25), 0.2
+MOST_IN_MEMORY, MOST_MARKED = 64, 12  # frames
 
 
 class InMemory(FeatureCache):
@@ -46,9 +48,22 @@ class Tuner:
         return predict(self.counter, self.cache, frames).tolist()
 
     def train(
-        self, frames: Sequence[Sample], steps: int, pace: float, report: Callable[[float], None]
+        self,
+        frames: Sequence[Sample],
+        steps: int,
+        pace: float,
+        settles: bool,
+        report: Callable[[float], None],
     ) -> None:
-        """One cosine schedule, which peaks at `pace` times the model's own learning rates."""
+        """One cosine schedule, which peaks at `pace` times the model's own learning rates.
+
+        If it `settles`, the model's marks alone place the crops, and not the labels too.
+        """
+        every = math.ceil(len(frames) / MOST_MARKED)
+        frames = [
+            frame if index % every else focused(frame, self._marks(frame), on_labels=not settles)
+            for index, frame in enumerate(frames)
+        ]
         own = self.counter.recipe
         self.counter.recipe = recipe = _shortened(own, steps, pace)
         nothing = Split("", ())  # to select by, so that no frame is held out for that
@@ -56,6 +71,10 @@ class Tuner:
         examples = Examples(self.cache, source, recipe)
         train_one_epoch(Learner(self.counter), examples, np.zeros(len(frames)), 0, report)
         self.counter.recipe = own
+
+    def _marks(self, frame: Sample) -> np.ndarray:
+        heads = head_map(self.counter, self.cache.load(frame))
+        return Crowd(frame.pixels(frame.size), heads, self.counter.cell, frame.size).points
 
 
 def _shortened(recipe: Recipe, steps: int, pace: float) -> Recipe:
@@ -66,7 +85,7 @@ def _shortened(recipe: Recipe, steps: int, pace: float) -> Recipe:
         "optimizer": "adamw", "schedule": "cosine",
         "crop": multiple * math.ceil(CROP / multiple), "batch": BATCH,
         "over_heads": OVER_HEADS, "over_gaps": 0, "zoom": None if encoder.cached else ZOOM,
-        "shots": 0, "degraded": 0, "pasted": 0, "backgrounds": 0, "jitter": False,
+        "toning": TONING, "shots": 0, "degraded": 0, "pasted": 0, "backgrounds": 0, "jitter": False,
     }  # fmt: skip
     sections = {
         "train": train,

@@ -24,6 +24,11 @@ class Sample:
         """The sample whose file this one's pixels come from."""
         return self
 
+    @property
+    def foci(self) -> np.ndarray:
+        """[N, 2]: the places that crops over heads go to."""
+        return self.points
+
     def pixels(self, size: Size) -> np.ndarray:
         """uint8 [H, W, 3]."""
         return read_pixels(self.path, size)

@@ -94,10 +94,10 @@ class Examples:
     def _place(self, pool: Sequence[Sample], over_heads: float, rng: np.random.Generator) -> Place:
         """Over a random head, on the emptiest of a few places, or anywhere."""
         settings, chance = self.recipe.train, rng.random()
-        if chance < over_heads and any(len(sample.points) for sample in pool):
-            counts = np.array([len(sample.points) for sample in pool])
+        if chance < over_heads and any(len(sample.foci) for sample in pool):
+            counts = np.array([len(sample.foci) for sample in pool])
             sample = pool[rng.choice(len(pool), p=counts / counts.sum())]
-            head = rng.choice(sample.points) // self._stride
+            head = rng.choice(sample.foci) // self._stride
             left, top = (head - rng.integers(self._side, size=2)).clip(0, self._room(sample))
             return sample, int(left), int(top)
         indices = rng.choice(len(pool), EMPTIEST_OF if 1 - chance <= settings.over_gaps else 1)

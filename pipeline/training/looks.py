@@ -6,13 +6,15 @@ import math
 import numpy as np
 from PIL import Image, ImageEnhance
 
-TONE, GREY = 0.4, 0.15  # tones change by up to e to this power; the chance of greyscale
+GREY = 0.15  # the chance of greyscale
 COARSENESS, QUALITY = (1.2, 3.0), (25, 90)  # of a degraded image: resolution lost, and its JPEG
 
 
-def restyled(image: Image.Image, degraded: float, rng: np.random.Generator) -> Image.Image:
-    """In other tones. With the chance `degraded`, also as a poor camera would have seen it."""
-    tones = np.exp(rng.uniform(-TONE, TONE, 3)) * (1, 1, rng.random() > GREY)
+def restyled(
+    image: Image.Image, toning: float, degraded: float, rng: np.random.Generator
+) -> Image.Image:
+    """Tones change by up to e^toning. With the chance `degraded`, a poor camera sees it too."""
+    tones = np.exp(rng.uniform(-toning, toning, 3)) * (1, 1, rng.random() > GREY)
     kinds = ImageEnhance.Brightness, ImageEnhance.Contrast, ImageEnhance.Color
     for kind, tone in zip(kinds, tones, strict=True):
         image = kind(image).enhance(tone)

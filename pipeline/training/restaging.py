@@ -52,7 +52,7 @@ class Restager:
             image, points = self._pasted(pool, rng)
         else:
             image, points = self._zoomed(pool, rng, rng.random() < over_heads)
-        return np.array(restyled(image, settings.degraded, rng)), points
+        return np.array(restyled(image, settings.toning, settings.degraded, rng)), points
 
     def _zoomed(
         self, pool: Sequence[Sample], rng: np.random.Generator, over_head: bool, far: bool = False
@@ -60,9 +60,9 @@ class Restager:
         """Zooms near 1 are the likeliest, and those at the ends of `train.zoom` the rarest."""
         side, (least, most) = self.settings.crop, np.log(self.settings.zoom or (1, 1))
         zoom = math.exp(rng.triangular(least, least * far, most * (not far) + 1e-9))
-        heads = np.sqrt([len(sample.points) * over_head for sample in pool])
+        heads = np.sqrt([len(sample.foci) * over_head for sample in pool])
         sample = pool[rng.choice(len(pool), p=heads / heads.sum() if heads.any() else None)]
-        place = rng.choice(sample.points) if heads.any() else rng.random(2) * sample.size
+        place = rng.choice(sample.foci) if heads.any() else rng.random(2) * sample.size
         offset = rng.random(2) if heads.any() else 0.5
         while True:
             extent = np.minimum(side / zoom, sample.size)

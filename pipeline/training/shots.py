@@ -19,7 +19,7 @@ from .looks import restyled
 
 SIDE = 20 * PATCH
 ZOOMS = (0.25, 2.0)
-DEGRADED = 0.35  # their share
+TONING, DEGRADED = 0.4, 0.35  # as `restyled` takes them
 # Shrunk beyond this many heads per cell, a crowd is mere texture, and teaches that texture counts.
 MOST_CROWDED = 3.5
 
@@ -38,7 +38,7 @@ class Shot(Sample):
     def pixels(self, size: Size) -> np.ndarray:
         image = Image.fromarray(self.original.pixels(self.original.size))
         image = image.resize(size, Image.Resampling.LANCZOS, self.box)
-        image = restyled(image, DEGRADED, np.random.default_rng(self.style))
+        image = restyled(image, TONING, DEGRADED, np.random.default_rng(self.style))
         return np.array(ImageOps.mirror(image) if self.flipped else image)
 
 

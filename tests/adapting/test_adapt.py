@@ -6,10 +6,12 @@ import torch
 
 from dgcc import CrowdCounter
 from pipeline.adapting import adapt as adapting
+from pipeline.adapting.focus import focused
 from pipeline.adapting.outcome import Check, Outcome
 from pipeline.adapting.tuning import Tuner
 from pipeline.counting.runtimes.onnx_runtime import OnnxRuntime
 from pipeline.datasets.folder import Reading, read_folder
+from pipeline.datasets.samples import Sample
 from pipeline.methods._loading import load_model
 from pipeline.model.file import save_model
 from pipeline.support.errors import UserError
@@ -110,6 +112,17 @@ def test_one_empty_frame_adapts_a_model_with_sub_domains(tmp_path, profile, trai
     assert trained_on == [{"empty.png", "drawn"}] * 2
     adapted = load_model(out)
     assert adapted.recipe == counter.recipe and not adapted.dicm.equal(counter.dicm.half().float())
+
+
+@pytest.mark.parametrize(
+    ("heads", "on_labels", "expected"),
+    [([10, 500], True, [1, 4, 1]), ([10, 500], False, [1, 4, 0]), ([], True, [4, 4, 0])],
+)
+def test_crops_go_to_false_marks_most(heads, on_labels, expected):
+    frame = Sample("", None, "", (600, 600), np.outer(heads, (1.0, 1.0)))
+    seen = focused(frame, np.array([[12.0, 12.0], [200.0, 200.0]]), on_labels)
+    assert [(seen.foci[:, 0] == x).sum() for x in (12, 200, 500)] == expected
+    assert seen.points is frame.points
 
 
 def test_a_worse_result_is_called_no_better():

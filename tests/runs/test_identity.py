@@ -78,7 +78,7 @@ def test_an_edit_that_computes_the_same_renames_nothing(renamed, edit):
         (("training/loop.py", "", "torch.set_default_dtype(torch.float64)"), METHODS),
         (("training/cuda_graph.py", "fill_(inner_lr)", "fill_(0)"), METHODS),
         (("model/winograd.py", "= 64, 400", "= 8, 400"), METHODS),
-        (("training/looks.py", "TONE = 0.4", "TONE = 0.5"), METHODS),
+        (("training/looks.py", "GREY = 0.15", "GREY = 0.2"), METHODS),
         (("training/cache.py", "HEADER + (y", "(y"), METHODS),
         (("datasets/density.py", "(2 * sigma**2)", "sigma**2"), METHODS),
         (("images/decoding.py", "LANCZOS", "NEAREST"), METHODS),

@@ -7,7 +7,7 @@ from pipeline.model.timm_backbone import TimmBackbone
 from pipeline.runs.plan import main_entries
 from pipeline.runs.run import HISTORY
 from pipeline.support.errors import UserError
-from pipeline.training import looks, loop, restaging
+from pipeline.training import loop, restaging
 from pipeline.training.restaging import Restager
 from tests import tiny
 from tests.jobs import carry_out, first_job
@@ -35,12 +35,11 @@ def flat(colour, size=(300, 200), points=()):
 
 
 @pytest.mark.parametrize("shares", [{}, {"degraded": 1}, {"pasted": 1}])
-def test_heads_stay_on_their_pixels(monkeypatch, shares):
-    monkeypatch.setattr(looks, "TONE", 0)
+def test_heads_stay_on_their_pixels(shares):
     sample, pixels = flat("black", points=[(x, y) for x in (40, 150, 260) for y in (50, 150)])
     for x, y in sample.points.astype(int):
         pixels[y - 14 : y + 14, x - 14 : x + 14] = 255
-    staged, rng = restager({sample: pixels}, **shares), np.random.default_rng(0)
+    staged, rng = restager({sample: pixels}, toning=0, **shares), np.random.default_rng(0)
     crops = [staged.draw([sample], 0.4, rng) for _ in range(60)]
     under = np.concatenate(
         [image[tuple(points.astype(int).T[::-1])][:, 0] for image, points in crops]
