@@ -53,7 +53,6 @@ variants:
   spectral-K3: {dsdd.method: spectral, dsdd.K: 3}
   spectral-K4: {dsdd.method: spectral, dsdd.K: 4}
   spectral-K5: {dsdd.method: spectral, dsdd.K: 5}
-  plus-no-shots: {method: dgcc-plus, profiles.fast.methods.dgcc-plus.train.shots: 0}
   plus-baseline: {method: dgcc-plus, model.branches: none, methods.dgcc-plus.gradient: mean}
 
 # `pairs` gives each source's targets, and `rows` each label's variant. A row without a
@@ -142,7 +141,6 @@ tables:
     reference: ours+
     rows:
       Ours+: ours+
-      w/o shots: plus-no-shots
       w/o DGCC: plus-baseline
       w/o all additions (Ours): ours
   seen:

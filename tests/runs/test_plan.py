@@ -33,7 +33,7 @@ def test_equal_settings_share_one_run(project):
     assert {runs[variant, "sha"] for variant in same} == {runs["ours", "sha"]}
     assert runs["K3", "shb"] == runs["ours", "shb"] != runs["K4", "shb"]
     assert len({entry.run.cache.folder for entry in all_entries(project)}) == 1
-    assert len(merged_jobs(all_entries(project))) == len(set(runs.values())) == 77
+    assert len(merged_jobs(all_entries(project))) == len(set(runs.values())) == 75
 
 
 def test_a_setting_moves_only_the_runs_that_use_it(project):

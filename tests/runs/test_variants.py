@@ -48,7 +48,6 @@ DIFFERENCES = {
     "ssdd": {"divisions": 1, "feature": "image"},
     "random": UNDIVIDED,
     "ours+": PLUS,
-    "plus-no-shots": PLUS | {"extras": EXTRAS - {"shots"}},
     "plus-baseline": OTHER | PLUS | {"terms": {"density"}},
     "on-f": {"feature": "f"},
     "on-f-tilde": {"feature": "f_tilde"},
