@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ..config.experiments import OURS, Pair
 from ..config.settings import PAPERS_METHOD
+from .departures import departures, is_shortened
 from .record import SEEDS_FOR_SPREAD, Record
 
 ENCODERS = {
@@ -15,6 +16,10 @@ ENCODERS = {
 GENERATED = (
     "The scenes are generated. These numbers show that the pipeline works, and say nothing about "
     "real crowds."
+)
+SHORTENED = (
+    "This is a shorter schedule than the paper's, so its scores neither confirm nor contradict the "
+    "published ones."
 )
 GUIDED = (
     "This is not the paper's network: the encoder is stronger than the published methods' and was "
@@ -44,6 +49,8 @@ def banner(record: Record) -> list[str]:
         return [f"> **{GENERATED}**"]
     if not record.runs:
         return [f"> **The `{record.profile}` profile has not been run.** Nothing here is measured."]
+    if record.profile == "paper" and is_shortened(record):
+        return [f"> **{SHORTENED}**"]
     return []
 
 
@@ -57,8 +64,6 @@ def caption(record: Record, pairs: Sequence[Pair], variant: str = OURS) -> str:
         rule = (
             f"a validation split, {selection['fraction'] * 100:g} % of the source's training images"
         )
-    schedule = record.settings["shorten"]
-    shortened = [f"{name}: {value}" for name, value in schedule.items() if value]
     over = f"{'Seed' if len(seeds) == 1 else 'Mean over seeds'} {', '.join(map(str, seeds))}"
     spread = " ± standard deviation" if len(seeds) >= SEEDS_FOR_SPREAD else ": too few for a spread"
     return " ".join([
@@ -69,11 +74,24 @@ def caption(record: Record, pairs: Sequence[Pair], variant: str = OURS) -> str:
             for pair in dict.fromkeys(pairs)
             if (leaked := record.leaked(pair))
         ),
-        *([f"The schedule is shortened ({', '.join(shortened)})."] if shortened else []),
+        *_schedule(record),
         f"Checkpoints are chosen on {rule}.",
         f"{over}{spread}.",
         *_gpus(record),
     ])  # fmt: skip
+
+
+def _schedule(record: Record) -> list[str]:
+    sentences = []
+    if short := [f"{name}: {n}" for name, n in record.settings["shorten"].items() if n]:
+        sentences.append(f"The schedule is shortened ({', '.join(short)}).")
+    if changes := departures(record):
+        sentences.append(
+            f"The recipe differs from the paper's (in parentheses): {', '.join(changes)}."
+        )
+    if record.profile == "paper" and any(run.precision == "bfloat16" for run in record.runs):
+        sentences.append("Convolutions are in bfloat16.")
+    return sentences
 
 
 def _gpus(record: Record) -> list[str]:

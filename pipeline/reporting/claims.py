@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ..config.experiments import OURS, Claim, Order, Pair
 from ..support.text import markdown, markdown_table
 from . import captions
 from .cells import Estimate, difference, mean_with_interval
+from .departures import is_shortened
 from .published import published
 from .record import SEEDS_FOR_SPREAD, Results
 from .tables import signed
@@ -35,7 +36,10 @@ def checks_of(results: Results, claim: Claim) -> list[Check]:
     checks = [check for order in claim.orders for check in _order(results, order)]
     for variant, separates in claim.separates.items():
         checks += _separation(results, variant, separates)
-    return checks + (list(_lead(results, claim.leads)) if claim.leads else [])
+    checks += _lead(results, claim.leads) if claim.leads else []
+    if is_shortened(results.record):
+        return [replace(check, verdict=UNDECIDED) for check in checks]
+    return checks
 
 
 def claims_page(results: Results) -> str:
@@ -59,6 +63,8 @@ def claims_page(results: Results) -> str:
     ]
     if len(record.seeds) < SEEDS_FOR_SPREAD:
         notes.insert(0, f"With fewer than {SEEDS_FOR_SPREAD} seeds every claim is undecided.")
+    if is_shortened(record):
+        notes.insert(0, "On a shortened schedule every claim is undecided.")
     if record.profile != "paper":
         notes.insert(0, "A verdict on the frozen encoder is not one on the paper's VGG16.")
     blocks = ["# The paper's claims", *captions.banner(record), markdown_table(summary)]

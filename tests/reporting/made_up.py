@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pipeline.config.experiments import Experiments
-from pipeline.config.settings import read_yaml
+from pipeline.config.settings import Settings, read_yaml
 from pipeline.reporting.record import COLUMNS, Record, Results
 from tests import tiny
 
@@ -12,7 +12,9 @@ EXPERIMENTS = read_yaml(Experiments, tiny.ROOT / "experiments.yaml")
 IMAGES = ["=1+1.jpg", "a|b.jpg", "NA", "'-x.jpg", *(f"{i}.jpg" for i in range(16))]
 
 
-def results(handicaps, seeds=(0, 1, 2), profile="fast", failures=None, silhouettes=None):
+def results(
+    handicaps, seeds=(0, 1, 2), profile="fast", failures=None, silhouettes=None, overrides=None
+):
     """On image i and seed s, a variant errs by i + s + its handicap, give or take 1."""
     names = dict(
         zip(["sha", "shb", "qnrf", "nwpu"], ["rally", "street", "stadium", "festival"], strict=True)
@@ -42,8 +44,8 @@ def results(handicaps, seeds=(0, 1, 2), profile="fast", failures=None, silhouett
                         (*key, name, 100, 100.0 - e) for name, e in zip(IMAGES, errors, strict=True)
                     ]
     present = {"sha": 1, "shb": 1, "qnrf": 0, "nwpu": 0}
-    settings = tiny.settings(
-        profile, {"seeds": list(seeds), "profiles.fast.encoder.name": "dinov2-s"}
+    settings = read_yaml(Settings, tiny.ROOT / "params.yaml").overridden(
+        {"profile": profile, "seeds": list(seeds)} | (overrides or {}), "test"
     )
     record = Record(
         settings=settings.model_dump(mode="json"),

@@ -1,0 +1,71 @@
+"""How a report's runs differ from the paper's recipe."""
+
+import math
+from typing import Any
+
+from .record import Record
+
+PAPERS_RECIPE: dict[str, dict[str, Any]] = {
+    "train": {
+        "epochs": 150,
+        "iterations": 100,
+        "crop": 320,
+        "batch": 1,
+        "optimizer": "adam",
+        "lr": 1e-5,
+        "inner_lr": 1e-5,
+        "weight_decay": 1e-4,
+        "schedule": "constant",
+        "settling": 0,
+        "clip": False,
+        "over_heads": 0,
+        "over_gaps": 0,
+        "jitter": True,
+        "density_loss": "squared",
+        "density_weight": 1,
+        "validate_from": 1,
+        "validate_every": 1,
+    },
+    "network": {
+        "width": 128,
+        "channels": 256,
+        "dropout": 0.5,
+        "scaled_logits": False,
+        "gain": 1,
+        "output": "relu",
+    },
+}
+
+
+def departures(record: Record) -> list[str]:
+    """Each of the `paper` profile's settings that is not the paper's, with both values."""
+    if record.profile != "paper":
+        return []
+    return [
+        f"{section}.{name} {_shown(used)} ({_shown(value)})"
+        for section, values in PAPERS_RECIPE.items()
+        for name, value in values.items()
+        if (used := _used(record, section).get(name, value)) != value
+    ]
+
+
+def is_shortened(record: Record) -> bool:
+    """Under `shorten`, or where `paper` has fewer steps or smaller crops than the paper."""
+    if record.profile != "paper":
+        return any(record.settings["shorten"].values())
+    used, papers = _used(record, "train"), PAPERS_RECIPE["train"]
+    return any(
+        math.prod(used[name] or papers[name] for name in names)
+        < math.prod(papers[name] for name in names)
+        for names in (("epochs", "iterations"), ("crop",))
+    )
+
+
+def _used(record: Record, section: str) -> dict[str, Any]:
+    settings = record.settings
+    shorten = {name: value for name, value in settings["shorten"].items() if value}
+    return settings["profiles"][record.profile][section] | shorten
+
+
+def _shown(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()
