@@ -19,7 +19,15 @@ def figure3(results: Results) -> Figure:
     """MAE against S on the left, and against K for each clustering method on the right."""
     record = results.record
     table = record.experiments.tables.get("figure3a")
-    pairs = [pair for pair in table.columns if not record.absent(pair)] if table else []
+    pairs = [
+        pair
+        for pair in (table.columns if table else [])
+        if not record.absent(pair)
+        and (
+            _curves(results, "figure3a", pair, "loss.S")
+            or _curves(results, "figure3b", pair, "dsdd.K")
+        )
+    ]
     if not pairs:
         return placeholder()
     figure, axes = panels(len(pairs), 2, width=4.2)
