@@ -1,7 +1,7 @@
 """Trains and scores the tables' rows, and gathers every finished run's predictions."""
 
 from pipeline.runs.launch import launch
-from pipeline.runs.plan import all_entries, merged_jobs, table_entries, trained_entries
+from pipeline.runs.plan import Entry, all_entries, merged_jobs, table_entries, trained_entries
 from pipeline.runs.project import Project, run_stage
 from pipeline.runs.reported import ReportedRuns
 from pipeline.runs.results import collect, keep_for_figures
@@ -14,7 +14,14 @@ def main(project: Project) -> None:
         project, [t for t in tables if chosen is None or t in chosen]
     )
     reported = ReportedRuns(project)
-    wanted = [e for e in entries if e.run.outputs or e.job.is_done or not reported.outcome(e)]
+
+    def is_wanted(entry: Entry) -> bool:
+        is_drawn = entry.job.embeds and entry.run.recipe.seed == project.settings.seeds[0]
+        return bool(
+            entry.run.outputs or is_drawn or entry.job.is_done or not reported.outcome(entry)
+        )
+
+    wanted = list(filter(is_wanted, entries))
     if taken := {entry.run.folder for entry in entries} - {entry.run.folder for entry in wanted}:
         say(f"ablate: {len(taken)} runs are taken from {project.reports}, where their names match")
     launch(merged_jobs(wanted), project.settings, "ablate")

@@ -11,7 +11,6 @@ class ReportedRuns:
     """The demo takes none: it is there to show the stages at work."""
 
     def __init__(self, project: Project) -> None:
-        self.project = project
         self._facts: dict[str, RunFacts] = {}  # by the run's name
         self._counts: dict[tuple[str, str | None], list[float]] = {}  # and the test split's
         exist = all((project.reports / name).exists() for name in (RECORD, PREDICTIONS))
@@ -35,8 +34,7 @@ class ReportedRuns:
             return None
         if facts.failure:
             return facts, []
-        is_drawn = entry.run.recipe.seed == self.project.settings.seeds[0]  # in Figure 4
-        if job.embeds and (is_drawn or facts.silhouette is None):
+        if job.embeds and facts.silhouette is None:
             return None
         keys = [(name, split.fingerprint) for split in job.targets]
         if not all(key in self._counts for key in keys):
