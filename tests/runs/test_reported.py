@@ -50,6 +50,9 @@ def test_matching_runs_are_taken_and_the_rest_trained(sweep, tmp_path):
     before = {path: path.read_bytes() for path in (tmp_path / "reports/fast").iterdir()}
     assert sweep() == [drawn]
     assert before == {path: path.read_bytes() for path in before}
+    assert sweep({"sweep.tables": ["mine"]}) == []
+    predictions = tmp_path / "reports/fast/predictions.csv.gz"
+    assert predictions.read_bytes() == before[predictions]
     assert sweep({"model.N": 7}) == [drawn, "no-rec on sha, seed 1"]
 
 
