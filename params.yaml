@@ -239,7 +239,7 @@ profiles:
       precision: tf32 # of features, training and scoring: float32, tf32 (on a GPU; float32 on a CPU), bfloat16, or auto for bfloat16 where the hardware has it
       validate_from: 1 # the first epoch that may be chosen
       validate_every: 1
-    methods: # where a method's published recipe differs; a value in `train` may go by source
+    methods: # where a method's published recipe differs; a value in `train` or `network` may go by source
       bl:
         K: 1
         encoder: {name: vgg19}

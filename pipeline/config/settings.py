@@ -89,14 +89,17 @@ class Shorten(Section):
 
 
 class Adjustment(Section):
-    """What one method changes in a profile."""
+    """What one method changes in a profile.
+
+    A value in `network` or `train` may go by source, as in {sha: 256, other: 512}.
+    """
 
     K: Count | None = None
     encoder: recipe.Encoder | None = None
     options: dict[str, float] = {}
     network: dict[str, Any] = {}
     model: dict[str, Any] = {}
-    train: dict[str, Any] = {}  # a value may go by source, as in {sha: 256, other: 512}
+    train: dict[str, Any] = {}
 
 
 class Profile(Section):
@@ -175,7 +178,7 @@ class Settings(Section):
     def recipe(self, source: str, seed: int) -> Recipe:
         profile, method = self.active, self.methods[self.method]
         own = profile.methods.get(self.method, Adjustment())
-        train = profile.train.model_dump() | {k: _for(source, v) for k, v in own.train.items()}
+        train = profile.train.model_dump() | for_source(source, own.train)
         values = self.model_dump(include={"density", "loss", "selection"}) | {
             "seed": seed,
             "K": own.K or self.dsdd.K or _for(source, self.dsdd.K_by_source),
@@ -184,7 +187,7 @@ class Settings(Section):
             | {"options": method.options | own.options},
             "dsdd": self.dsdd.model_dump(exclude={"K", "K_by_source"}),
             "encoder": own.encoder or profile.encoder,
-            "network": profile.network.model_dump() | own.network,
+            "network": profile.network.model_dump() | for_source(source, own.network),
             "model": self.model.model_dump() | own.model,
             "train": train | self.shorten.model_dump(exclude_none=True),
         }
@@ -225,6 +228,10 @@ def read_yaml(kind: type[SectionType], path: Path) -> SectionType:
         return validated(kind, yaml.safe_load(path.read_bytes()), str(path))
     except (OSError, yaml.YAMLError) as error:
         raise UserError(f"{path}: {error}") from error
+
+
+def for_source(source: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _for(source, value) for name, value in values.items()}
 
 
 def _for(source: str, value: Any) -> Any:

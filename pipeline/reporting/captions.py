@@ -1,10 +1,12 @@
 """The sentences that say what a report's numbers are."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from ..config.experiments import OURS, Pair
 from ..config.settings import PAPERS_METHOD
-from .departures import departures, is_shortened
+from ..support.text import markdown
+from .departures import departures, shortened_sources, trained_sources
 from .record import SEEDS_FOR_SPREAD, Record
 
 ENCODERS = {
@@ -18,8 +20,8 @@ GENERATED = (
     "real crowds."
 )
 SHORTENED = (
-    "This is a shorter schedule than the paper's, so its scores neither confirm nor contradict the "
-    "published ones."
+    "The runs from {} have a shorter schedule than the paper's, so their scores neither confirm "
+    "nor contradict the published ones."
 )
 GUIDED = (
     "This is not the paper's network: the encoder is stronger than the published methods' and was "
@@ -49,8 +51,8 @@ def banner(record: Record) -> list[str]:
         return [f"> **{GENERATED}**"]
     if not record.runs:
         return [f"> **The `{record.profile}` profile has not been run.** Nothing here is measured."]
-    if record.profile == "paper" and is_shortened(record):
-        return [f"> **{SHORTENED}**"]
+    if record.profile == "paper" and (short := shortened_sources(record)):
+        return [f"> **{SHORTENED.format(markdown(_titles(record, short)))}**"]
     return []
 
 
@@ -85,13 +87,22 @@ def _schedule(record: Record) -> list[str]:
     sentences = []
     if short := [f"{name}: {n}" for name, n in record.settings["shorten"].items() if n]:
         sentences.append(f"The schedule is shortened ({', '.join(short)}).")
-    if changes := departures(record):
-        sentences.append(
-            f"The recipe differs from the paper's (in parentheses): {', '.join(changes)}."
-        )
+    alike = defaultdict(list)
+    for source in trained_sources(record):
+        alike[", ".join(departures(record, source))].append(source)
+    sentences += [
+        f"From {_titles(record, sources)}, the recipe differs from the paper's (in parentheses): "
+        f"{changes}."
+        for changes, sources in alike.items()
+        if changes
+    ]
     if record.profile == "paper" and any(run.precision == "bfloat16" for run in record.runs):
         sentences.append("Convolutions are in bfloat16.")
     return sentences
+
+
+def _titles(record: Record, sources: Sequence[str]) -> str:
+    return " and ".join(map(record.title, sources))
 
 
 def _gpus(record: Record) -> list[str]:

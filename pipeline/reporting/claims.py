@@ -10,7 +10,7 @@ from ..config.experiments import OURS, Claim, Order, Pair
 from ..support.text import markdown, markdown_table
 from . import captions
 from .cells import Estimate, difference, mean_with_interval
-from .departures import is_shortened
+from .departures import shortened_sources
 from .published import published
 from .record import SEEDS_FOR_SPREAD, Results
 from .tables import signed
@@ -37,7 +37,7 @@ def checks_of(results: Results, claim: Claim) -> list[Check]:
     for variant, separates in claim.separates.items():
         checks += _separation(results, variant, separates)
     checks += _lead(results, claim.leads) if claim.leads else []
-    if is_shortened(results.record):
+    if shortened_sources(results.record):
         return [replace(check, verdict=UNDECIDED) for check in checks]
     return checks
 
@@ -63,7 +63,7 @@ def claims_page(results: Results) -> str:
     ]
     if len(record.seeds) < SEEDS_FOR_SPREAD:
         notes.insert(0, f"With fewer than {SEEDS_FOR_SPREAD} seeds every claim is undecided.")
-    if is_shortened(record):
+    if shortened_sources(record):
         notes.insert(0, "On a shortened schedule every claim is undecided.")
     if record.profile != "paper":
         notes.insert(0, "A verdict on the frozen encoder is not one on the paper's VGG16.")

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from ..config.settings import PAPERS_METHOD, for_source
 from .record import Record
 
 PAPERS_RECIPE: dict[str, dict[str, Any]] = {
@@ -37,7 +38,7 @@ PAPERS_RECIPE: dict[str, dict[str, Any]] = {
 }
 
 
-def departures(record: Record) -> list[str]:
+def departures(record: Record, source: str) -> list[str]:
     """Each of the `paper` profile's settings that is not the paper's, with both values."""
     if record.profile != "paper":
         return []
@@ -45,26 +46,35 @@ def departures(record: Record) -> list[str]:
         f"{section}.{name} {_shown(used)} ({_shown(value)})"
         for section, values in PAPERS_RECIPE.items()
         for name, value in values.items()
-        if (used := _used(record, section).get(name, value)) != value
+        if (used := _used(record, section, source).get(name, value)) != value
     ]
 
 
-def is_shortened(record: Record) -> bool:
-    """Under `shorten`, or where `paper` has fewer steps or smaller crops than the paper."""
-    if record.profile != "paper":
-        return any(record.settings["shorten"].values())
-    used, papers = _used(record, "train"), PAPERS_RECIPE["train"]
-    return any(
-        math.prod(used[name] or papers[name] for name in names)
-        < math.prod(papers[name] for name in names)
-        for names in (("epochs", "iterations"), ("crop",))
-    )
+def trained_sources(record: Record) -> list[str]:
+    return list(dict.fromkeys(run.source for run in record.runs))
 
 
-def _used(record: Record, section: str) -> dict[str, Any]:
-    settings = record.settings
-    shorten = {name: value for name, value in settings["shorten"].items() if value}
-    return settings["profiles"][record.profile][section] | shorten
+def shortened_sources(record: Record) -> list[str]:
+    """Those under `shorten`, or for which `paper` has fewer steps or smaller crops."""
+
+    def is_short(source: str) -> bool:
+        if record.profile != "paper":
+            return any(record.settings["shorten"].values())
+        used, papers = _used(record, "train", source), PAPERS_RECIPE["train"]
+        return any(
+            math.prod(used[name] or papers[name] for name in names)
+            < math.prod(papers[name] for name in names)
+            for names in (("epochs", "iterations"), ("crop",))
+        )
+
+    return list(filter(is_short, trained_sources(record)))
+
+
+def _used(record: Record, section: str, source: str) -> dict[str, Any]:
+    profile = record.settings["profiles"][record.profile]
+    own = profile["methods"].get(PAPERS_METHOD, {}).get(section, {})
+    shorten = {name: value for name, value in record.settings["shorten"].items() if value}
+    return profile[section] | for_source(source, own) | shorten
 
 
 def _shown(value: object) -> str:

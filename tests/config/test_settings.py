@@ -88,3 +88,6 @@ def test_a_method_s_value_may_go_by_source():
         {"profile": "paper", "method": "bl"}, ""
     )
     assert [settings.recipe(source, 0).train.crop for source in ("sha", "shb")] == [256, 512]
+    gains = {"profiles.paper.methods.bl.network.gain": {"sha": 8, "other": 1}}
+    settings = settings.overridden(gains, "")
+    assert [settings.recipe(source, 0).network.gain for source in ("sha", "shb")] == [8, 1]

@@ -22,6 +22,18 @@ def test_a_caption_gives_each_departure_beside_the_paper_s_value():
     assert "a shorter schedule than the paper's" in text.splitlines()[2]
 
 
+def test_a_departure_of_one_source_is_told_of_that_source_alone():
+    own = {
+        "train": {"epochs": {"sha": 20, "other": 150}},
+        "network": {"gain": {"sha": 8, "other": 1}},
+    }
+    text = table1({"profiles.paper.methods.dgcc": own})
+    assert text.splitlines()[2].startswith("> **The runs from SHA have a shorter schedule")
+    assert text.count("the recipe differs") == 1
+    assert "From SHA, the recipe differs" in text
+    assert ": train.epochs 20 (150), network.gain 8 (1)." in text
+
+
 @pytest.mark.parametrize(
     ("profile", "overrides", "decides"),
     [
