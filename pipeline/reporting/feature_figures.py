@@ -33,7 +33,9 @@ def figure4(embeddings: Mapping[str, Mapping[str, Any]]) -> Figure:
         for group in np.unique(groups):
             label = F_TILDE if group < 0 else f"{Z_TILDE}, sub-domain {group + 1}"
             colour, marker = ("#444444", "^") if group < 0 else (COLOURS[group % len(COLOURS)], "o")
-            axis.scatter(*points[groups == group].T, 12, colour, marker, label=label, linewidths=0)
+            axis.scatter(
+                *points[groups == group].T, s=12, c=colour, marker=marker, label=label, linewidths=0
+            )
         axis.set(title=f"{title}\nsilhouette {embedding['silhouette']:.2f}", xticks=[], yticks=[])
         axis.spines[:].set_visible(True)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from dgcc import CrowdCounter
 from pipeline.adapting import adapt as adapting
 from pipeline.adapting.focus import focused
 from pipeline.adapting.outcome import Check, Outcome
 from pipeline.adapting.tuning import Tuner
+from pipeline.counting.counter import CrowdCounter
 from pipeline.counting.runtimes.onnx_runtime import OnnxRuntime
 from pipeline.datasets.folder import Reading, read_folder
 from pipeline.datasets.samples import Sample
