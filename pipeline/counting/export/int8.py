@@ -55,7 +55,7 @@ def _product(op: Any, x: ir.Value, w: ir.Value, sample: Sample) -> tuple[ir.Valu
     def drift(inputs: np.ndarray, used: np.ndarray) -> np.ndarray:
         return _mean(inputs) @ used - _mean(exact) @ weights
 
-    rounded = seen if tanh is None else _rounded_rows(tanh)
+    rounded = _rounded_at_once(exact) if tanh is None else _rounded_rows(tanh)
     if weights.size < LEAST_WEIGHTS or _loses_much(rounded, exact, weights):
         return op.MatMul(x, w), drift(seen, weights)
     levels, steps = weight_levels(weights)
@@ -66,6 +66,12 @@ def _product(op: Any, x: ir.Value, w: ir.Value, sample: Sample) -> tuple[ir.Valu
 
 def _mean(rows: np.ndarray) -> np.ndarray:
     return rows.mean(axis=0, dtype=np.float64).astype(np.float32)  # float32 sums would drift too
+
+
+def _rounded_at_once(x: np.ndarray) -> np.ndarray:
+    """As `_with_one_step` rounds."""
+    step = np.abs(x).max().clip(1e-20) / np.float32(127)
+    return (x / step).round() * step
 
 
 def _rounded_rows(x: np.ndarray) -> np.ndarray:
