@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV := $(CURDIR)/.venv
 # DVC's stages take `python` from PATH.
 RUN := PATH="$(VENV)/bin:$$PATH"
@@ -26,7 +26,7 @@ bench: setup
 test-slurm: setup
 	$(RUN) tests/runs/with-slurm.sh pytest tests/runs/test_slurm.py
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed: .python-version pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --constraint constraints.txt --editable '.[train,dev]'
 	touch $@

@@ -3,13 +3,27 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from .. import recipe
-from ..recipe import Count, Positive, Recipe, Section, SubdomainCount
+from ..recipe import (
+    Count,
+    Density,
+    Division,
+    Encoder,
+    Loss,
+    MethodRecipe,
+    Model,
+    Network,
+    Positive,
+    Recipe,
+    Section,
+    Selection,
+    SubdomainCount,
+    Train,
+)
 from ..support.errors import UserError
 
 BENCHMARKS = ("sha", "shb", "qnrf", "nwpu")
@@ -19,7 +33,6 @@ PAPERS_METHOD = "dgcc"
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]  # safe in paths and commands
 Side = Annotated[int, Field(ge=28, le=4096)]
 ProfileName = Literal["demo", "fast", "paper"]
-SectionType = TypeVar("SectionType", bound=Section)
 
 
 class OwnDataset(Section):
@@ -48,11 +61,11 @@ class Data(Section):
         return [name for name, dataset in self.own.items() if dataset.role in roles]
 
 
-class MethodEntry(recipe.MethodRecipe):
+class MethodEntry(MethodRecipe):
     profile: ProfileName | None = None  # the only one that has a recipe for it
 
 
-class Dsdd(recipe.Division):
+class Dsdd(Division):
     K: SubdomainCount | None
     K_by_source: dict[str, SubdomainCount]
 
@@ -95,7 +108,7 @@ class Adjustment(Section):
     """
 
     K: Count | None = None
-    encoder: recipe.Encoder | None = None
+    encoder: Encoder | None = None
     options: dict[str, float] = {}
     network: dict[str, Any] = {}
     model: dict[str, Any] = {}
@@ -104,9 +117,9 @@ class Adjustment(Section):
 
 class Profile(Section):
     scenes: Scenes | None = None
-    encoder: recipe.Encoder
-    network: recipe.Network
-    train: recipe.Train
+    encoder: Encoder
+    network: Network
+    train: Train
     methods: dict[str, Adjustment] = {}
     resources: Resources
 
@@ -115,13 +128,13 @@ class Settings(Section):
     profile: ProfileName
     seeds: Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(min_length=1)]
     data: Data
-    density: recipe.Density
-    model: recipe.Model
-    loss: recipe.Loss
+    density: Density
+    model: Model
+    loss: Loss
     method: str
     methods: dict[Name, MethodEntry]
     dsdd: Dsdd
-    selection: recipe.Selection
+    selection: Selection
     shorten: Shorten
     sweep: Sweep
     compute: Compute
@@ -216,14 +229,16 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
-def validated(kind: type[SectionType], values: Any, origin: str) -> SectionType:
+def validated[SectionType: Section](
+    kind: type[SectionType], values: Any, origin: str
+) -> SectionType:
     try:
         return kind.model_validate(values)
     except ValidationError as error:
         raise UserError("\n".join(_explain(origin, item) for item in error.errors())) from error
 
 
-def read_yaml(kind: type[SectionType], path: Path) -> SectionType:
+def read_yaml[SectionType: Section](kind: type[SectionType], path: Path) -> SectionType:
     try:
         return validated(kind, yaml.safe_load(path.read_bytes()), str(path))
     except (OSError, yaml.YAMLError) as error:

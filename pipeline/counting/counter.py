@@ -12,7 +12,6 @@ from ..images.sources import Location, Photo, as_image
 from ..model.format import graph_in
 from ..support.errors import UserError
 from ..support.extras import needing_the_extra
-from ..support.threads import Item, Result
 from .crowd import Crowd
 from .live import TIMEOUT, Sighting, watch
 from .runtimes.onnx_runtime import OnnxRuntime, provider_for
@@ -82,7 +81,7 @@ class CrowdCounter:
         """
         return watch(self.analyse, source, every, timeout)
 
-    def map(
+    def map[Item, Result](
         self, work: Callable[[Item], Result], items: Iterable[Item]
     ) -> Generator[Result, None, None]:
         """`work(item)` in order, from as many threads as suit: `map(counter.count, photos)`.

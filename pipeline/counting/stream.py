@@ -83,12 +83,7 @@ class _Receiver(threading.Thread):
         address = self.address
         try:
             with av.open(
-                address.target,
-                "r",
-                address.format,
-                address.options,
-                timeout=self.timeout,
-                metadata_errors="replace",
+                address.target, "r", address.format, address.options, timeout=self.timeout
             ) as container:
                 return self._receive(container)
         except (av.ExitError, TimeoutError):
@@ -109,7 +104,7 @@ class _Receiver(threading.Thread):
             stream.codec_context.options = {"err_detect": "explode"}
         backlog, delivered, waiting_since = _Backlog(stream), False, time.monotonic()
         for packet in self._packets(container):
-            if packet.stream.index == stream.index:
+            if packet.stream_index == stream.index:
                 backlog.add(packet)
             if not self.wanted.is_set():
                 waiting_since = time.monotonic()

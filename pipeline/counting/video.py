@@ -27,7 +27,7 @@ def read_frames(path: Path, every: float) -> Iterator[tuple[float, Image.Image]]
     try:
         with (
             path.open("rb") as file,
-            av.open(file, "r", options=options, metadata_errors="replace") as container,
+            av.open(file, "r", options=options) as container,
         ):
             stream = container.streams.best("video")
             if not isinstance(stream, VideoStream) or stream.codec_context is None:
@@ -110,8 +110,8 @@ class _Sampler:
             for packet in self._demuxed():
                 if packet.pts is not None and packet.time_base:
                     end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
-                    ends[packet.stream.index] = max(end, ends.get(packet.stream.index, 0))
-                if packet.stream.index != self.stream.index or not packet.size:
+                    ends[packet.stream_index] = max(end, ends.get(packet.stream_index, 0))
+                if packet.stream_index != self.stream.index or not packet.size:
                     continue
                 if packet.is_corrupt and not joinable:
                     self.damaged = True
@@ -149,7 +149,7 @@ class _Sampler:
         return [] if found is None else [found]
 
     def _is_key(self, packet: av.Packet) -> bool:
-        return packet.stream.index == self.stream.index and packet.is_keyframe
+        return packet.stream_index == self.stream.index and packet.is_keyframe
 
     def _ends_early(self, ends: dict[int, float]) -> bool:
         """By the length that the format states, given the second at which each stream ended."""

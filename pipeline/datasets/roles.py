@@ -1,6 +1,6 @@
 """A role names a dataset, as `sha` does, or joins several, as `sha+shb` does."""
 
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 
 
 class Named(Protocol):
@@ -11,10 +11,7 @@ class Named(Protocol):
     def title(self) -> str: ...
 
 
-Member = TypeVar("Member", bound=Named)
-
-
-class Roles(Generic[Member]):
+class Roles[Member: Named]:
     if TYPE_CHECKING:  # a subclass has the field, in its own order
         datasets: dict[str, Member]
 

@@ -76,7 +76,7 @@ def _decoded_by_ffmpeg(content: bytes) -> np.ndarray:
     import av  # slow to import
 
     try:
-        with av.open(io.BytesIO(content), "r", metadata_errors="replace") as container:
+        with av.open(io.BytesIO(content), "r") as container:
             return next(container.decode(video=0)).to_ndarray(format="rgba64le")
     except (av.FFmpegError, StopIteration, IndexError) as error:
         raise ValueError(TOO_DARK) from error

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
-from ..support.threads import Item, Result, ordered_map
+from ..support.threads import ordered_map
 
 _mps = threading.Lock()
 
@@ -16,7 +16,7 @@ def exclusive_use(device: torch.device) -> AbstractContextManager[object]:
     return _mps if device.type == "mps" else nullcontext()
 
 
-def parallel_map(
+def parallel_map[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item], most: int, device: torch.device
 ) -> Generator[Result, None, None]:
     """Results in order, from at most `most` threads.

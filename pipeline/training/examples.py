@@ -101,7 +101,7 @@ class Examples:
             left, top = (head - rng.integers(self._side, size=2)).clip(0, self._room(sample))
             return sample, int(left), int(top)
         indices = rng.choice(len(pool), EMPTIEST_OF if 1 - chance <= settings.over_gaps else 1)
-        places = [(pool[i], *rng.integers(self._room(pool[i]) + 1)) for i in indices]
+        places = [(pool[i], *rng.integers(self._room(pool[i]) + 1)) for i in indices]  # type: ignore[call-overload, misc]
         return min(places, key=lambda place: len(self._heads(*place)))
 
     def _room(self, sample: Sample) -> np.ndarray:

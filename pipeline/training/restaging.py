@@ -91,7 +91,7 @@ class Restager:
         image, points = min(tried, key=lambda crop: len(crop.points))
         # The sparser of two images, seen from afar, shows people who stand alone.
         sparse = min(
-            (pool[i] for i in rng.integers(len(pool), size=2)), key=lambda s: len(s.points)
+            (pool[i] for i in rng.integers(len(pool), size=2).tolist()), key=lambda s: len(s.points)
         )
         people, side = self._zoomed([sparse], rng, over_head=True, far=True), self.settings.crop
         for _ in range(rng.integers(PATCHES) + 1):

@@ -13,7 +13,6 @@ import numpy as np
 from ..counting.counter import CrowdCounter
 from ..counting.crowd import Crowd
 from ..counting.zones import Zones
-from ..support.threads import Result
 from .album import stamp
 
 REMEMBERED = 500  # photos, of some 100 kB each
@@ -30,7 +29,7 @@ class Counters:
         self._remembered = functools.lru_cache(REMEMBERED)(self._analyse)
         self._thread = ThreadPoolExecutor(1)
 
-    async def in_turn(self, work: Callable[[], Result]) -> Result:
+    async def in_turn[Result](self, work: Callable[[], Result]) -> Result:
         return await asyncio.wrap_future(self._thread.submit(work))
 
     def counter(self, adapted: Path | None) -> CrowdCounter:

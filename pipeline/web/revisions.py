@@ -2,18 +2,17 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from fastapi import HTTPException
 from pydantic import BaseModel
 
 from ..support.files import digest
 
-Value = TypeVar("Value")
 _saving = threading.Lock()
 
 
-class Revised(BaseModel, Generic[Value]):
+class Revised[Value](BaseModel):
     value: Value | None
     revision: str  # of the saved value that this one is, or replaces
 

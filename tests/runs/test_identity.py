@@ -102,7 +102,7 @@ def test_code_is_followed_into_a_new_file(renamed, names, value, expected):
 def test_other_versions_of_python_give_the_same_hash():
     arguments = str(code.PACKAGE / "runs/worker.py"), "execute"
     script = f"from pipeline.support.code import code_digest; print(code_digest{arguments})"
-    pythons = filter(None, (shutil.which(f"python3.{minor}") for minor in range(11, 16)))
+    pythons = filter(None, (shutil.which(f"python3.{minor}") for minor in range(12, 16)))
     runs = [subprocess.run([p, "-c", script], cwd=tiny.ROOT, capture_output=True) for p in pythons]
     working = [run for run in runs if run.returncode == 0 or b"Traceback" in run.stderr]
     if len(working) < 2:

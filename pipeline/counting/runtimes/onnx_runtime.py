@@ -11,7 +11,7 @@ import onnxruntime
 
 from ...images.cells import fill_in_tiles, grid_of
 from ...support.errors import UserError
-from ...support.threads import Item, Result, core_count, ordered_map
+from ...support.threads import core_count, ordered_map
 from ..onnx_file import FORMAT_KEY, FORMAT_VERSION, INPUT, OUTPUT, Description
 
 CPU = "CPUExecutionProvider"
@@ -56,7 +56,7 @@ class OnnxRuntime:
         fill_in_tiles(cells, self._run, pixels, about.cell, about.window, about.reach)
         return cells
 
-    def map(
+    def map[Item, Result](
         self, work: Callable[[Item], Result], items: Iterable[Item], most: int
     ) -> Generator[Result, None, None]:
         return ordered_map(work, items, min(self.cores, most), self._sharing_cores)

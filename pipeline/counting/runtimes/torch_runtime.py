@@ -10,7 +10,6 @@ from ...model.devices import list_devices
 from ...model.parallel import exclusive_use, parallel_map
 from ...model.preprocess import Preprocessor
 from ...recipe import Precision
-from ...support.threads import Item, Result
 from ...training.predict import head_map
 from ..onnx_file import Description
 
@@ -40,7 +39,7 @@ class TorchRuntime:
         with exclusive_use(self.device):
             return head_map(self.counter, self.preprocess(pixels))
 
-    def map(
+    def map[Item, Result](
         self, work: Callable[[Item], Result], items: Iterable[Item], most: int
     ) -> Generator[Result, None, None]:
         return parallel_map(work, items, most, self.device)

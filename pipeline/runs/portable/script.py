@@ -25,7 +25,7 @@ from typing import Any
 
 VERSION = 1
 INDEX, PACKAGES = "pack.json", "packages"
-OLDEST_PYTHON = (3, 11)
+OLDEST_PYTHON = (3, 12)
 STOPPED = 75  # sysexits.h's "try again"
 
 
@@ -41,7 +41,7 @@ def checksum(path: Path) -> str:
 def main() -> int:
     started, options, pack = time.monotonic(), _options(), Path(__file__).parent
     if sys.version_info < OLDEST_PYTHON:
-        sys.exit(f"error: this needs Python 3.11 or later, not {platform.python_version()}")
+        sys.exit(f"error: this needs Python 3.12 or later, not {platform.python_version()}")
     deadline = started + 60 * options.minutes
     here = platform_name(sys.platform, platform.machine(), "{}.{}".format(*sys.version_info))
     index = _read_index(pack / INDEX)
