@@ -33,9 +33,9 @@ def write_film(
     with open_output(path) as file, av.open(file, "w", "mp4") as film:
         film.metadata["comment"] = comment
         stream = film.add_stream("libx264", rate, options={"preset": "veryfast"})
-        stream.width, stream.height = (side + side % 2 for side in size)  # as 4:2:0 needs
-        stream.codec_context.time_base = Fraction(1, TICKS)
-        stream.codec_context.colorspace = BT601
+        codec = stream.codec_context
+        codec.width, codec.height = (side + side % 2 for side in size)  # as 4:2:0 needs
+        codec.time_base, codec.colorspace = Fraction(1, TICKS), BT601
         layer = Image.new("RGBA", size)
         try:
             for seconds, image in chain(opening, frames):

@@ -105,18 +105,22 @@ class Restager:
             place = rng.integers(side - size + 1)
             mask = Image.new("L", tuple(size))
             mask.paste(255, (1, 1, size[0] - 1, size[1] - 1))
-            patch = people.image.crop((*corner, *(corner + size)))
+            patch = _cut(people.image, corner, size)
             image.paste(patch, (place[0], place[1]), mask.filter(ImageFilter.BoxBlur(1)))
             brought = people.points[~outside(people.points - corner, tuple(size))] - corner + place
             points = np.vstack([points[outside(points - place, tuple(size))], brought])
         return Crop(image, points)
 
 
+def _cut(image: Image.Image, corner: np.ndarray, size: np.ndarray) -> Image.Image:
+    return image.crop((*corner.tolist(), *(corner + size).tolist()))  # Pillow refuses NumPy's ints
+
+
 def _in_rows(image: Image.Image, rng: np.random.Generator) -> Image.Image:
     """A part of the image, shrunk and repeated in rows that grow towards the bottom."""
     side, rows = image.width, image.copy()
     corner = rng.integers(side // 2, size=2)
-    motif = image.crop((*corner, *(corner + rng.integers(side // 4, side // 2 + 1, 2))))
+    motif = _cut(image, corner, rng.integers(side // 4, side // 2 + 1, 2))
     size, growth = math.exp(rng.uniform(*np.log(MOTIFS))), rng.uniform(1, 1.25)
     gap, top = rng.uniform(1, 1.5), -rng.random() * size
     while top < side:

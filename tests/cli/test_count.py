@@ -8,6 +8,7 @@ import av
 import numpy as np
 import pytest
 import torch
+from huggingface_hub import HfFileMetadata
 from PIL import Image
 
 from dgcc import CrowdCounter, UserError
@@ -131,7 +132,7 @@ def test_a_video_is_counted_over_time(dgcc, model, rotation):
     frames = [Image.open(photo(f"{i}.png", (64, 48), heads=10 * i)) for i in range(3)]
     with av.open("clip.mov", "w") as container:
         stream = container.add_stream("png", rate=2, pix_fmt="rgb24")
-        stream.width, stream.height = (48, 64) if rotation else (64, 48)
+        stream.codec_context.width, stream.codec_context.height = (48, 64) if rotation else (64, 48)
         stream.set_display_rotation(rotation)
         for frame in (frame.rotate(-rotation, expand=True) for frame in frames for _ in range(2)):
             container.mux(stream.encode(av.VideoFrame.from_image(frame)))
@@ -178,7 +179,9 @@ def test_no_network_on_first_use_says_what_to_do(dgcc, needs_dinov2, monkeypatch
 
 
 def test_an_unwritable_cache_is_not_blamed_on_the_network(dgcc, needs_dinov2, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda url: None)
+    found = HfFileMetadata("0" * 40, "etag", "https://huggingface.co/file", 1, None)
+    for module in ("huggingface_hub", "huggingface_hub.file_download"):  # so nothing is requested
+        monkeypatch.setattr(f"{module}.get_hf_file_metadata", lambda *_, **__: found)
     Path("empty").write_text("a file, where a folder is needed")
     output = dgcc(*needs_dinov2, succeeds=False)
     assert "HF_HOME to a writable folder" in output and "internet" not in output

@@ -21,8 +21,8 @@ def numbered(count, first=0):
 def write(path, frames, codec="libx264", rate=10, prepare=None, options=None, **container):
     with av.open(str(path), "w", **container) as file:
         stream = file.add_stream(codec, rate=rate, options={"g": "8"} | (options or {}))
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = "rgb24" if codec == "png" else "yuv420p"
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.pix_fmt = "rgb24" if codec == "png" else "yuv420p"
         if prepare:
             prepare(stream)
         for frame in frames:
