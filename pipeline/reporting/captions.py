@@ -96,8 +96,9 @@ def _schedule(record: Record) -> list[str]:
         for changes, sources in alike.items()
         if changes
     ]
-    if record.profile == "paper" and any(run.precision == "bfloat16" for run in record.runs):
-        sentences.append("Convolutions are in bfloat16.")
+    halved = dict.fromkeys(run.source for run in record.runs if run.precision == "bfloat16")
+    if record.profile == "paper" and halved:
+        sentences.append(f"From {_titles(record, [*halved])}, convolutions are in bfloat16.")
     return sentences
 
 

@@ -10,6 +10,7 @@ from ..support.files import write_json, write_text
 from .metrics import METRICS
 
 History = Mapping[str, Any]
+Curves = tuple[pd.DataFrame, pd.DataFrame]  # loss terms and validation MAE, by epoch
 
 
 def write_metrics(predictions: pd.DataFrame, path: Path) -> None:
@@ -22,8 +23,8 @@ def write_metrics(predictions: pd.DataFrame, path: Path) -> None:
     write_json(path, metrics)
 
 
-def mean_curves(histories: Iterable[History]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Loss terms and validation MAE by epoch, as means over seeds."""
+def mean_curves(histories: Iterable[History]) -> Curves:
+    """Over seeds."""
     epochs = [entry for history in histories for entry in history["epochs"]]
     index = pd.Index([entry["epoch"] for entry in epochs], name="epoch")
     losses = pd.DataFrame([entry["losses"] for entry in epochs], index)
@@ -36,6 +37,14 @@ def write_curves(histories: Iterable[History], folder: Path, source: str) -> Non
     curves = {"loss": losses.assign(total=losses.sum(axis=1)), "validation": validation}
     for name, curve in curves.items():
         write_text(folder / name / f"{source}.csv", curve.round(3).to_csv(lineterminator="\n"))
+
+
+def read_curves(folder: Path, source: str) -> Curves:
+    losses, validation = (
+        pd.read_csv(folder / name / f"{source}.csv", index_col="epoch")
+        for name in ("loss", "validation")
+    )
+    return losses.drop(columns="total"), validation
 
 
 def write_submission(images: Sequence[str], counts: Sequence[float], path: Path) -> None:

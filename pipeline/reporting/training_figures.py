@@ -10,15 +10,14 @@ from matplotlib.ticker import MaxNLocator
 
 from ..support.colours import COLOURS
 from .style import GREY, panels
-from .tracking import History, mean_curves
+from .tracking import Curves, History
 
 TERMS = {"density": "$L_{den}$", "rec": "$L_{rec}$", "orth": "$L_{orth}$"}
 
 
-def curves_figure(histories: Mapping[str, Sequence[History]]) -> Figure:
-    figure, axes = panels(2, len(histories), width=3.2, height=2.5)
-    for (above, below), (source, by_seed) in zip(axes.T, histories.items(), strict=True):
-        losses, validation = mean_curves(by_seed)
+def curves_figure(curves: Mapping[str, Curves]) -> Figure:
+    figure, axes = panels(2, len(curves), width=3.2, height=2.5)
+    for (above, below), (source, (losses, validation)) in zip(axes.T, curves.items(), strict=True):
         for term in losses.columns[(losses > 0).all()]:
             above.plot(losses[term], label=TERMS.get(term, term))
         above.set(title=f"Trained on {source}", yscale="log", ylabel="Weighted loss per crop")

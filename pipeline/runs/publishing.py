@@ -11,7 +11,7 @@ from ..reporting.feature_figures import figure4
 from ..reporting.record import Record, Results
 from ..reporting.score_figures import counts_figure, figure3
 from ..reporting.style import placeholder, save
-from ..reporting.tracking import write_curves, write_submission
+from ..reporting.tracking import mean_curves, write_curves, write_submission
 from ..reporting.training_figures import curves_figure, subdomains_figure
 from .plan import Entry
 from .project import Project
@@ -40,8 +40,11 @@ def training_figures(
     project: Project, record: Record, main: Sequence[Entry], embeddings: Mapping[str, Any]
 ) -> dict[str, Figure]:
     trained = {project.catalog.title(role): h for role, h in histories(main).items()}
-    drawers = {"curves": curves_figure, "subdomains": subdomains_figure}
-    figures = {name: draw(trained) if trained else placeholder() for name, draw in drawers.items()}
+    curves = {source: mean_curves(by_seed) for source, by_seed in trained.items()}
+    figures = {
+        "curves": curves_figure(curves) if trained else placeholder(),
+        "subdomains": subdomains_figure(trained) if trained else placeholder(),
+    }
     return figures | ({"figure4": figure4(embeddings)} if record.has_benchmarks else {})
 
 

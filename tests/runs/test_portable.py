@@ -27,6 +27,7 @@ from pipeline.model.backbones import Vgg
 from pipeline.runs.inputs import ensure_inputs
 from pipeline.runs.portable import packages, remote
 from pipeline.runs.portable.choice import chosen_jobs
+from pipeline.runs.portable.importing import fill_reports
 from pipeline.runs.portable.packing import write_pack
 from pipeline.runs.project import Project
 from pipeline.runs.run import CHECKPOINT, HISTORY, MODEL
@@ -178,6 +179,23 @@ def test_results_fill_the_tables_and_the_stages_keep_them(there, tmp_path, tiny_
     (tmp_path / "experiments.yaml").write_text(wider)
     with pytest.raises(UserError, match="lacks results that are wanted now"):
         ablate.main(Project(project.settings, tmp_path, tmp_path))
+
+
+def test_a_source_joins_one_that_only_the_reports_know_of(there, tmp_path, tiny_data):
+    project = project_in(tmp_path, tiny_data, {"sweep.sources": ["sha", "shb"]})
+    assert dgcc(project, "import", there / "results.json.gz").exit_code == 0
+    names = "curves/loss/shb.csv", "curves.png", "metrics.json"
+    curve, figure, metrics = ((project.reports / name).read_bytes() for name in names)
+    shutil.rmtree(project.imports)
+    (job,) = chosen_jobs(project, ["ours:sha"])
+    ensure_inputs([job], project.settings.compute)
+    carry_out(job)
+    fill_reports(project)
+    after = [(project.reports / name).read_bytes() for name in names]
+    assert after[0] == curve and after[1] != figure
+    assert len(pd.read_csv(project.reports / "curves/loss/sha.csv")) == 12
+    scores = json.loads(after[2])
+    assert "sha_to_shb" in scores and scores["shb_to_sha"] == json.loads(metrics)["shb_to_sha"]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from ...config.settings import flattened
 from ...reporting.pages import write_pages
-from ...reporting.tracking import write_metrics
+from ...reporting.tracking import read_curves, write_metrics
+from ...reporting.training_figures import curves_figure
 from ...support.errors import UserError
 from .. import publishing
 from ..parcel import Finished, read_parcel, write_parcel
@@ -67,15 +68,28 @@ def fill_reports(project: Project) -> None:
     lacking = {entry.source for entry in main if not entry.job.is_done or entry.run.failure}
     whole = [entry for entry in main if entry.source not in lacking]
     figures = publishing.score_figures(results)
-    # The curves of a main run that only the reports know of cannot be drawn again.
-    if not any(not entry.job.is_done and reported.outcome(entry) for entry in main):
-        sources = [project.catalog.name(entry.source) for entry in whole]
-        is_main = (predictions.variant == record.main) & predictions.source.isin(sources)
-        write_metrics(predictions[is_main], folder / "metrics.json")
+    # Of a source whose runs only the reports know of, the counts and the curves' files are left.
+    kept = {entry.source for entry in main if not entry.job.is_done and reported.outcome(entry)}
+    if not kept:
         for name in publishing.FOLDERS:
             shutil.rmtree(folder / name, ignore_errors=True)
-        publishing.write_curves_and_submissions(project, whole, folder)
+    publishing.write_curves_and_submissions(project, whole, folder)
+    names = {
+        entry.source: project.catalog.name(entry.source)
+        for entry in main
+        if entry.source in kept or entry.source not in lacking
+    }
+    drawn = {path.stem for path in folder.glob("curves/loss/*.csv")}
+    names = {role: name for role, name in names.items() if name in drawn}
+    is_main = (predictions.variant == record.main) & predictions.source.isin(names.values())
+    write_metrics(predictions[is_main], folder / "metrics.json")
+    if not kept:
         figures |= publishing.training_figures(project, record, whole, embeddings(project, entries))
+    elif names:
+        title, curves = project.catalog.title, folder / "curves"
+        figures["curves"] = curves_figure(
+            {title(role): read_curves(curves, name) for role, name in names.items()}
+        )
     publishing.save_figures(figures, record, folder)
     results.save(folder)
     write_pages(results, folder)
