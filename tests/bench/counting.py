@@ -6,6 +6,7 @@ cache, or a network to download it.
 
 import io
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -23,6 +24,17 @@ ROOT = Path(__file__).parents[2]
 REPORT, RELEASE = ROOT / "reports/benchmarks.json", "815b040"
 TURNS = 3
 FURTHER, FURTHER_QUICK = 4, 20  # photos after the first; even, for two cores
+# What the release needs to start today. On Python 3.14 a method hides the module `recipe` from
+# the annotations, and Pillow's crop refuses NumPy's integers.
+MENDS = [
+    ("settings.py", r"import recipe\n", "import recipe as parts\n"),
+    ("settings.py", r"\brecipe\.(?=[A-Z])", "parts."),
+    (
+        "data/scaling.py",
+        r"for x in lefts for y in tops",
+        "for x in lefts.tolist() for y in tops.tolist()",
+    ),
+]
 
 
 def row(unit, baseline, ours):
@@ -34,6 +46,9 @@ def check_out_release(folder):
     archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
+    for name, pattern, replacement in MENDS:
+        path = folder / "pipeline" / name
+        path.write_text(re.sub(pattern, replacement, path.read_text()))
     return folder
 
 
