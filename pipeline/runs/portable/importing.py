@@ -74,21 +74,16 @@ def fill_reports(project: Project) -> None:
         for name in publishing.FOLDERS:
             shutil.rmtree(folder / name, ignore_errors=True)
     publishing.write_curves_and_submissions(project, whole, folder)
-    names = {
-        entry.source: project.catalog.name(entry.source)
-        for entry in main
-        if entry.source in kept or entry.source not in lacking
-    }
-    drawn = {path.stem for path in folder.glob("curves/loss/*.csv")}
-    names = {role: name for role, name in names.items() if name in drawn}
+    unscored, curves = lacking - kept, folder / "curves"
+    scored = {e.source: project.catalog.name(e.source) for e in main if e.source not in unscored}
+    names = {role: name for role, name in scored.items() if (curves / f"loss/{name}.csv").exists()}
     is_main = (predictions.variant == record.main) & predictions.source.isin(names.values())
     write_metrics(predictions[is_main], folder / "metrics.json")
     if not kept:
         figures |= publishing.training_figures(project, record, whole, embeddings(project, entries))
     elif names:
-        title, curves = project.catalog.title, folder / "curves"
         figures["curves"] = curves_figure(
-            {title(role): read_curves(curves, name) for role, name in names.items()}
+            {project.catalog.title(role): read_curves(curves, name) for role, name in names.items()}
         )
     publishing.save_figures(figures, record, folder)
     results.save(folder)
